@@ -1,0 +1,1 @@
+"""A replication of MKL-SGD and aProx. Only what a subpackage lists in `__all__` is public."""

@@ -1,0 +1,1 @@
+"""The paper's MNIST network, compiled for one CPU core. Start with `steps.py`."""

@@ -1,0 +1,39 @@
+"""Which samples of a batch MKL-SGD steps on."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+def whole_share(size: int, fraction: float) -> int:
+    """⌊size · fraction⌋, without the rounding error that makes `int((1 - 0.9) * 10)` zero."""
+    return int(size * Fraction(float(fraction)).limit_denominator(10**6))
+
+
+def kept_count(size: int, keep: float) -> int:
+    """How many of `size` samples are kept: ⌊size · keep⌋, and at least one."""
+    if not 0 < keep <= 1:
+        raise ValueError(f"keep must be a fraction in (0, 1], not {keep}")
+    return max(1, whole_share(size, keep))
+
+
+def keep_lowest(losses: Tensor, keep: float) -> Tensor:
+    """Indices of the ⌊keep · n⌋ lowest of n losses (at least one), lowest first.
+
+    This is the batched MKL-SGD of "Choosing the Sample with Lowest Loss makes SGD Robust", whose
+    tables write k for n and α for `keep`. Ties go to the earlier sample, and NaN ranks last.
+
+    >>> import torch
+    >>> keep_lowest(torch.tensor([0.9, 0.1, 7.0, 0.4]), keep=0.5)
+    tensor([1, 3])
+    """
+    if losses.ndim != 1 or len(losses) == 0:
+        raise ValueError(
+            f"losses must hold one loss per sample (reduction='none'), "
+            f"but its shape is {tuple(losses.shape)}"
+        )
+    return losses.argsort(stable=True)[: kept_count(len(losses), keep)]

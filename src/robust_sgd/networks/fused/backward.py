@@ -132,20 +132,25 @@ def conv2_update(net: Record, sample: Record) -> None:
 def conv1_update(net: Record, sample: Record) -> None:
     """Each channel has its own winners, so here a vector holds a row of one channel's filter."""
     for channel in range(CHANNELS1):
-        bias = np.float32(0)
-        r0 = r1 = r2 = r3 = r4 = zeros(FILTER_ROW)
+        count = 0
         for y in range(SIDE1):
             for x in range(SIDE1):
-                gradient = sample.d_pooled1[y, x, channel]
-                row, column = winning_patch(y, x, sample.corner1[y, x, channel])
-                bias += gradient
-                r0 = multiply_add(load(sample.image, (row, column), FILTER_ROW), gradient, r0)
-                r1 = multiply_add(load(sample.image, (row + 1, column), FILTER_ROW), gradient, r1)
-                r2 = multiply_add(load(sample.image, (row + 2, column), FILTER_ROW), gradient, r2)
-                r3 = multiply_add(load(sample.image, (row + 3, column), FILTER_ROW), gradient, r3)
-                r4 = multiply_add(load(sample.image, (row + 4, column), FILTER_ROW), gradient, r4)
+                sample.live_windows[count] = y << 4 | x
+                count += sample.d_pooled1[y, x, channel] != 0
+        bias = np.float32(0)
+        r0 = r1 = r2 = r3 = r4 = zeros(FILTER_ROW)
+        for n in range(count):
+            y, x = sample.live_windows[n] >> 4, sample.live_windows[n] & 15
+            gradient = sample.d_pooled1[y, x, channel]
+            row, column = winning_patch(y, x, sample.corner1[y, x, channel])
+            bias += gradient
+            r0 = multiply_add(load(sample.image, (row, column), FILTER_ROW), gradient, r0)
+            r1 = multiply_add(load(sample.image, (row + 1, column), FILTER_ROW), gradient, r1)
+            r2 = multiply_add(load(sample.image, (row + 2, column), FILTER_ROW), gradient, r2)
+            r3 = multiply_add(load(sample.image, (row + 3, column), FILTER_ROW), gradient, r3)
+            r4 = multiply_add(load(sample.image, (row + 4, column), FILTER_ROW), gradient, r4)
         net.conv1_bias[channel] += bias
         for i, sums in enumerate((r0, r1, r2, r3, r4)):
-            store(sample.windows2, (0, 0), sums)
+            store(sample.d_filter_row, (0,), sums)
             for j in range(KERNEL):
-                net.conv1[i, j, channel] += sample.windows2[0, j]
+                net.conv1[i, j, channel] += sample.d_filter_row[j]

@@ -80,6 +80,8 @@ SAMPLE = aligned_record(
     d_hidden=("f4", (UNITS,)),  # before ReLU and dropout
     d_pooled2=("f4", (FEATURES,)),  # valid for live features only
     d_pooled1=("f4", (SIDE1, SIDE1, PIXEL)),
+    live_windows=("u2", (SIDE1 * SIDE1,)),  # where one channel of d_pooled1 is not zero: 16y + x
+    d_filter_row=("f4", (FILTER_ROW,)),
 )
 
 

@@ -37,6 +37,8 @@ def backward_pass(net: Record, sample: Record, scale: np.float32) -> None:
     backward.fc2_backward(net, sample, scale)
     backward.fc1_backward(net, sample, scale)
     backward.conv2_backward(net, sample)
+    # Nothing reads conv1 again in this step, so it moves while its gradient is in the cache.
+    backward.conv1_update(net, sample)
 
 
 @kernel
@@ -44,7 +46,6 @@ def update_weights(net: Record, sample: Record) -> None:
     backward.fc2_update(net, sample)
     backward.fc1_update(net, sample)
     backward.conv2_update(net, sample)
-    backward.conv1_update(net, sample)
 
 
 @kernel

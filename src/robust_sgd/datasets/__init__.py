@@ -1,0 +1,1 @@
+"""Download, read and corrupt the data sets."""

@@ -1,0 +1,1 @@
+"""Experiments, their records, and the tables made from them."""

@@ -1,0 +1,24 @@
+"""Which source files each kind of result depends on. Snakemake does not follow imports."""
+
+from robust_sgd.digests import source_digest
+from robust_sgd.study.specs import EngineName
+
+LABELS = ("streams.py", "datasets/readers.py", "datasets/corruption.py")
+TRAINING = (
+    *LABELS,
+    "networks/convnet.py",
+    "networks/engine.py",
+    "networks/selection.py",
+    "networks/training.py",
+    "study/runs.py",
+)
+ENGINES = {
+    "fused": ("compiling.py", "networks/fused/*.py"),
+    "torch": ("networks/architectures.py", "networks/torch_engine.py"),
+}
+TABLES = ("study/*.py",)
+FIGURES = ("plots/*.py",)
+
+
+def training_digest(engine: EngineName) -> str:
+    return source_digest(*TRAINING, *ENGINES[engine])

@@ -71,7 +71,7 @@ class TorchEngine:
     def logits(self, images: Floats) -> Floats:
         self.model.eval()
         with torch.no_grad():
-            chunks = torch.as_tensor(images, device=self.device).split(EVALUATION_BATCH)
+            chunks = torch.split(torch.as_tensor(images, device=self.device), EVALUATION_BATCH)
             return torch.cat([self.model(chunk) for chunk in chunks]).cpu().numpy()
 
     def weights(self) -> Weights:

@@ -99,7 +99,9 @@ def train(
 
 
 @entry_point(source_digest(*SOURCES))
-def predict(network: Records, samples: Records, images: Floats, mask: Masks, logits: Floats) -> None:
+def predict(
+    network: Records, samples: Records, images: Floats, mask: Masks, logits: Floats
+) -> None:
     net, sample = network[0], samples[0]
     for index in range(len(images)):
         begin_sample(net, sample, images, index)

@@ -1,0 +1,30 @@
+"""Jobs that get the data and corrupt the labels."""
+
+from pathlib import Path
+
+from robust_sgd.datasets.corruption import corrupt
+from robust_sgd.datasets.readers import read_labels
+from robust_sgd.study import layout
+from robust_sgd.study.reference import sources
+from robust_sgd.study.specs import Corruption
+
+
+def download_file(dataset: str, file: str) -> None:
+    from robust_sgd.datasets.download import fetch
+
+    fetch(sources()[dataset], file, layout.DOWNLOADS / dataset)
+
+
+def unpack_digits() -> None:
+    from robust_sgd.datasets import digits
+
+    digits.unpack_digits(sources()["digits"], layout.DOWNLOADS / "digits")
+
+
+def corrupt_labels(corruption: Corruption, output: Path) -> None:
+    dataset = corruption.dataset
+    labels = read_labels(sources()[dataset], layout.DOWNLOADS / dataset, "train")
+    noisy = corrupt(
+        labels, corruption.train_size, corruption.noise, corruption.eps, corruption.seed
+    )
+    noisy.save(output)

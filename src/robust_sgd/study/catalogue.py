@@ -1,0 +1,54 @@
+"""Everything that can be asked for by name, and the experiments that it rests on."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from robust_sgd.study import layout
+from robust_sgd.study.experiments import NetworkExperiment
+
+
+class Result(NamedTuple):
+    name: str
+    title: str
+    experiments: tuple[str, ...]
+    table: str
+    """The function in `study.tables` that makes its tidy table."""
+    figure: str | None = None
+    """The function in `plots` that draws it. A result without one is typeset as a table."""
+
+    @property
+    def csv(self) -> Path:
+        return layout.TABLES / f"{self.name}.csv"
+
+    @property
+    def shown(self) -> Path:
+        """The file to look at."""
+        return layout.FIGURES / f"{self.name}.png" if self.figure else self.csv.with_suffix(".md")
+
+    @property
+    def stamp(self) -> Path:
+        return layout.STAMPS / f"{self.name}.{'figure' if self.figure else 'table'}"
+
+
+DERIVED = (
+    Result("table1", "Table 1: SGD, MKL-SGD and the oracle", ("table2",), "summary"),
+    Result(
+        "paper-vs-ours",
+        "The paper's test accuracies and ours",
+        ("table2", "table3"),
+        "accuracies",
+        "paper_vs_ours",
+    ),
+)
+
+
+def catalogue(experiments: dict[str, NetworkExperiment]) -> dict[str, Result]:
+    results = [result for result in DERIVED if set(result.experiments) <= set(experiments)]
+    for name, experiment in experiments.items():
+        title = experiment.title or name
+        if experiment.evaluate_every_epoch:
+            results.append(Result(name, title, (name,), "curves", "curves"))
+        else:
+            results.append(Result(name, title, (name,), "accuracies"))
+    results.sort(key=lambda result: (result.figure is not None, result.name))
+    return {result.name: result for result in results}

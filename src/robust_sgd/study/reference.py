@@ -1,0 +1,42 @@
+"""The tracked facts in `data/`: where the data sets come from, and what the paper prints."""
+
+from functools import cache
+from typing import Any
+
+from robust_sgd.datasets.source import Source
+from robust_sgd.study.documents import read_document
+from robust_sgd.study.layout import HOME
+from robust_sgd.study.specs import Column, Frozen, Settings
+
+PAPER_FILE = HOME / "data/paper.yaml"
+
+
+class Printed(Frozen):
+    """The part of one of the paper's tables that concerns one data set."""
+
+    settings: dict[str, Any]
+    runs: int
+    columns: tuple[Column, ...]
+    rows: dict[float, tuple[float, ...]]
+
+    def value(self, eps: float, column: str) -> float | None:
+        if eps not in self.rows:
+            return None
+        return dict(zip(self.columns, self.rows[eps], strict=True)).get(column)
+
+    def followed_by(self, ours: Settings) -> bool:
+        return all(
+            getattr(ours, name) == self.settings.get(name, field.default)
+            for name, field in Settings.model_fields.items()
+            if name != "evaluate_every_epoch"  # measuring does not change training
+        )
+
+
+@cache
+def sources() -> dict[str, Source]:
+    return {each.name: each for each in read_document(list[Source], HOME / "data/sources.yaml")}
+
+
+@cache
+def paper() -> dict[str, list[Printed]]:
+    return read_document(dict[str, list[Printed]], PAPER_FILE)

@@ -1,0 +1,55 @@
+"""Which record stands for each run: a current local one, else the published one, else none."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from robust_sgd.digests import source_digest
+from robust_sgd.errors import UserError
+from robust_sgd.study import dependencies, layout
+from robust_sgd.study.experiments import NetworkExperiment
+from robust_sgd.study.records import Record, read_record, read_records
+from robust_sgd.study.specs import Corruption, Spec
+
+
+@dataclass(frozen=True)
+class Run:
+    spec: Spec
+    path: Path
+    """Where its local record is, or will be."""
+    record: Record | None
+    source: Literal["local", "published"] | None
+
+
+def labels_file(corruption: Corruption) -> Path:
+    return layout.LABELS / source_digest(*dependencies.LABELS) / f"{corruption.id}.npz"
+
+
+def published_file(name: str) -> Path:
+    """The working folder's own file if it has one, else the checkout's."""
+    own = layout.PUBLISHED / f"{name}.jsonl"
+    return own if own.exists() else layout.HOME / own
+
+
+def find_runs(name: str, experiment: NetworkExperiment) -> list[Run]:
+    digest = dependencies.training_digest(experiment.engine)
+    published = read_records(published_file(name)) if experiment.costly else {}
+    runs = []
+    for spec in experiment.specs():
+        # The digest and every setting are in the path, so no edit can overwrite a record.
+        path = layout.RUNS / name / digest / f"{spec.id}.json"
+        if path.exists():
+            record = read_record(path)
+            if (record.spec, record.provenance.source_digest) != (spec, digest):
+                raise UserError(f"{path} holds another run than its path says. Move or delete it.")
+            runs.append(Run(spec, path, record, "local"))
+        elif spec in published:
+            runs.append(Run(spec, path, published[spec], "published"))
+        else:
+            runs.append(Run(spec, path, None, None))
+    return runs
+
+
+def stale_records(name: str, runs: list[Run]) -> list[Path]:
+    """Local records of other code or other settings. They are kept, and passed over."""
+    return sorted(set((layout.RUNS / name).glob("*/*.json")) - {run.path for run in runs})

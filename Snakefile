@@ -19,6 +19,8 @@ with one_message():
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/figures.smk"
 
 
 onstart:
@@ -29,4 +31,4 @@ onstart:
 rule all:
     default_target: True
     input:
-        [str(path) for path in plan.targets() if path.suffix == ".json"],
+        [str(path) for path in plan.targets()],

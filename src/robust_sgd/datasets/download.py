@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pooch
 
-from robust_sgd.datasets.source import Source
+from robust_sgd.datasets.source import FOLDER_VARIABLE, Source
 from robust_sgd.errors import UserError
 from robust_sgd.files import write_atomically
 
-FOLDER_VARIABLE = "ROBUST_SGD_DATA"
 TIMEOUT_SECONDS = 20.0
 UNREADABLE = (OSError, EOFError, zlib.error)  # the errors of `requests` are OSErrors too
 

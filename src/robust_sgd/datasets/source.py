@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 from robust_sgd.errors import UserError
 
+FOLDER_VARIABLE = "ROBUST_SGD_DATA"
+
 
 class Source(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")

@@ -14,7 +14,7 @@ class Result(NamedTuple):
     table: str
     """The function in `study.tables` that makes its tidy table."""
     figure: str | None = None
-    """The function in `plots` that draws it. A result without one is typeset as a table."""
+    """The function in `robust_sgd.plots` that draws it. Without one it is typeset as a table."""
 
     @property
     def csv(self) -> Path:
@@ -26,18 +26,24 @@ class Result(NamedTuple):
         return layout.FIGURES / f"{self.name}.png" if self.figure else self.csv.with_suffix(".md")
 
     @property
+    def files(self) -> list[Path]:
+        other = self.shown.with_suffix(".pdf" if self.figure else ".tex")
+        return [self.csv, self.shown, other]
+
+    @property
     def stamp(self) -> Path:
-        return layout.STAMPS / f"{self.name}.{'figure' if self.figure else 'table'}"
+        """Touched by the last job that makes it."""
+        return layout.STAMPS / f"{self.name}.{'drawn' if self.figure else 'typeset'}"
 
 
 DERIVED = (
-    Result("table1", "Table 1: SGD, MKL-SGD and the oracle", ("table2",), "summary"),
+    Result("table1", "Table 1: SGD, MKL-SGD and the oracle", ("table2",), "networks.summary"),
     Result(
         "paper-vs-ours",
         "The paper's test accuracies and ours",
         ("table2", "table3"),
-        "accuracies",
-        "paper_vs_ours",
+        "networks.accuracies",
+        "networks.paper_vs_ours",
     ),
 )
 
@@ -47,8 +53,8 @@ def catalogue(experiments: dict[str, NetworkExperiment]) -> dict[str, Result]:
     for name, experiment in experiments.items():
         title = experiment.title or name
         if experiment.evaluate_every_epoch:
-            results.append(Result(name, title, (name,), "curves", "curves"))
+            results.append(Result(name, title, (name,), "networks.curves", "networks.curves"))
         else:
-            results.append(Result(name, title, (name,), "accuracies"))
+            results.append(Result(name, title, (name,), "networks.accuracies"))
     results.sort(key=lambda result: (result.figure is not None, result.name))
     return {result.name: result for result in results}

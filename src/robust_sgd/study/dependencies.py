@@ -16,9 +16,13 @@ ENGINES = {
     "fused": ("compiling.py", "networks/fused/*.py"),
     "torch": ("networks/architectures.py", "networks/torch_engine.py"),
 }
-TABLES = ("study/*.py",)
-FIGURES = ("plots/*.py",)
+TABLES = ("study/**/*.py", "jobs/tables.py")
 
 
 def training_digest(engine: EngineName) -> str:
     return source_digest(*TRAINING, *ENGINES[engine])
+
+
+def figure_digest(function: str) -> str:
+    module = function.partition(".")[0]
+    return source_digest("jobs/figures.py", "plots/style.py", f"plots/{module}.py")

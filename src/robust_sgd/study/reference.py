@@ -19,6 +19,14 @@ class Printed(Frozen):
     columns: tuple[Column, ...]
     rows: dict[float, tuple[float, ...]]
 
+    @property
+    def dataset(self) -> str:
+        return str(self.settings["dataset"])
+
+    @property
+    def noise(self) -> str:
+        return str(self.settings["noise"])
+
     def value(self, eps: float, column: str) -> float | None:
         if eps not in self.rows:
             return None
@@ -40,3 +48,23 @@ def sources() -> dict[str, Source]:
 @cache
 def paper() -> dict[str, list[Printed]]:
     return read_document(dict[str, list[Printed]], PAPER_FILE)
+
+
+def printed_for(settings: Settings) -> Printed | None:
+    """The paper's full table for this data set and noise model, if it has one."""
+    for name in ("table2", "table3", "table4"):
+        [printed] = paper()[name]
+        if (printed.dataset, printed.noise) == (settings.dataset, settings.noise):
+            return printed
+    return None
+
+
+def reduction(settings: Settings) -> str:
+    """The mark of a run that is smaller than the paper's. Empty at full scale."""
+    size, epochs = (Settings.model_fields[name].default for name in ("train_size", "epochs"))
+    if settings.train_size >= size and settings.epochs >= epochs:
+        return ""
+    return (
+        f"Reduced scale: {settings.train_size:,} training images and {settings.epochs} epochs, "
+        f"where the paper has {size:,} and {epochs}."
+    )

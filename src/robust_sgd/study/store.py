@@ -21,6 +21,17 @@ class Run:
     source: Literal["local", "published"] | None
 
 
+@dataclass(frozen=True)
+class Evidence:
+    """An experiment with its runs: all that a table may read."""
+
+    name: str
+    experiment: NetworkExperiment
+    runs: list[Run]
+    command: str
+    """The command that trains its missing runs."""
+
+
 def labels_file(corruption: Corruption) -> Path:
     return layout.LABELS / source_digest(*dependencies.LABELS) / f"{corruption.id}.npz"
 

@@ -1,0 +1,33 @@
+"""`robust-sgd publish`."""
+
+from robust_sgd.commands.reproduce import reproduce
+from robust_sgd.errors import UserError
+from robust_sgd.study import layout
+from robust_sgd.study.locking import lock_folder
+from robust_sgd.study.plan import Plan
+from robust_sgd.study.publishing import publish_runs
+from robust_sgd.study.store import find_runs
+
+
+def publish(plan: Plan) -> None:
+    asked = ", ".join(result.name for result in plan.wanted)
+    names = {name for result in plan.wanted for name in result.experiments}
+    costly = sorted(name for name in names if plan.experiments[name].costly)
+    if not costly:
+        raise UserError(f"{asked} is cheap: it is always computed, and never published.")
+    changed = set()
+    lock = lock_folder()
+    for name in costly:
+        if moved := publish_runs(name, find_runs(name, plan.experiments[name])):
+            changed.add(name)
+            print(f"Moved {len(moved)} records to {layout.PUBLISHED / name}.jsonl.")
+            if unnamed := sum(record.provenance.dirty is not False for record in moved):
+                print(f"Warning: {unnamed} of them come from code that no commit holds.")
+    lock.release()
+    if not changed:
+        raise UserError(
+            f"{asked} has no current local records to publish. "
+            f"To train them: {plan.training_command(costly[0])}"
+        )
+    affected = [name for name, each in plan.results.items() if changed & set(each.experiments)]
+    reproduce(Plan(affected, config_file=plan.config_file), "all")

@@ -1,0 +1,64 @@
+"""The one look of all figures."""
+
+import textwrap
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+# The colour-blind-safe palette of Okabe and Ito.
+BLUE, SKY, GREEN, ORANGE = "#0072B2", "#56B4E9", "#009E73", "#E69F00"
+RED, PURPLE, BLACK, GREY = "#D55E00", "#CC79A7", "#000000", "#777777"
+BAND_OPACITY = 0.18
+
+STYLE = {
+    "figure.constrained_layout.use": True,
+    "figure.titleweight": "bold",
+    "figure.titlesize": 12,
+    "savefig.dpi": 130,
+    "font.size": 9.5,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#EAEAEA",
+    "legend.frameon": False,
+    "lines.linewidth": 1.7,
+    "pdf.fonttype": 42,
+}
+
+
+def column_look(column: str) -> dict[str, Any]:
+    """MKL-SGD is blue, and the darker the less it keeps."""
+    if column == "sgd":
+        return {"color": RED, "linestyle": "--"}
+    if column == "oracle":
+        return {"color": GREEN, "linestyle": ":"}
+    return {"color": to_hex(colormaps["Blues"](min(1.0, 1.35 - float(column))))}
+
+
+def panels(rows: int, columns: int, width: float = 3.4, height: float = 2.7, **shared: Any) -> Any:
+    """A figure, with room for a title, a legend and a caption, and its grid of axes."""
+    figure = Figure(figsize=(max(7.0, width * columns), height * rows + 1.2))
+    return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def finish(figure: Figure, caption: str) -> Figure:
+    """Put one legend for all panels, and a caption, under them."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
+    lines = textwrap.wrap(caption, int(figure.get_figwidth() * 15))
+    caption_height = (0.15 * len(lines) + 0.1) / figure.get_figheight()
+    figure.text(0.5, 0.01, "\n".join(lines), ha="center", va="bottom", size=8.5, parse_math=False)
+    bottom = caption_height
+    if entries:
+        per_row = min(len(entries), int(figure.get_figwidth() / 1.6))
+        place = {"loc": "lower center", "bbox_to_anchor": (0.5, caption_height), "ncols": per_row}
+        figure.legend(list(entries.values()), list(entries), borderaxespad=0, **place)
+        bottom += (0.21 * -(-len(entries) // per_row) + 0.08) / figure.get_figheight()
+    figure.set_layout_engine("constrained", rect=(0, bottom, 1, 1 - bottom))
+    return figure

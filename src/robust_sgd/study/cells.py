@@ -1,0 +1,60 @@
+"""A cell of an accuracy table: the records of one rate and one column, beside the paper's value."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from robust_sgd.study.experiments import NetworkExperiment
+from robust_sgd.study.records import Record
+from robust_sgd.study.reference import Printed
+from robust_sgd.study.store import Run
+from robust_sgd.study.verdicts import Verdict, judge
+
+
+@dataclass(frozen=True)
+class Cell:
+    dataset: str
+    noise: str
+    eps: float
+    column: str
+    runs: list[Run]
+    printed: Printed | None
+
+    @property
+    def records(self) -> list[Record]:
+        return [run.record for run in self.runs if run.record]
+
+    @property
+    def accuracies(self) -> list[float]:
+        """Diverged runs count too: leaving them out would flatter the method."""
+        return [record.metrics.test_accuracy for record in self.records]
+
+    @property
+    def diverged(self) -> int:
+        return sum(record.status == "diverged" for record in self.records)
+
+    @property
+    def source(self) -> str:
+        sources = {run.source for run in self.runs if run.source}
+        return "mixed" if len(sources) > 1 else "".join(sources)
+
+    @property
+    def paper(self) -> float | None:
+        return self.printed.value(self.eps, self.column) if self.printed else None
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.records:
+            return "not run"
+        if self.paper is None or not (self.printed and self.printed.followed_by(self.runs[0].spec)):
+            return "not comparable"
+        return judge(self.accuracies, self.paper, self.printed.runs)
+
+
+def cells_of(experiment: NetworkExperiment, runs: list[Run], printed: Printed | None) -> list[Cell]:
+    grouped = defaultdict(list)
+    for run in runs:
+        grouped[run.spec.eps, run.spec.column].append(run)
+    return [
+        Cell(experiment.dataset, experiment.noise, eps, column, its_runs, printed)
+        for (eps, column), its_runs in grouped.items()
+    ]

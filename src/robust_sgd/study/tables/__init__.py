@@ -1,0 +1,1 @@
+"""From records to tidy tables. Each function takes the evidence that its result rests on."""

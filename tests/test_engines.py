@@ -57,7 +57,8 @@ def test_the_fused_engine_equals_autograd(examples, keep, batch_size, dropout):
         for engine in (fused, reference)
     )
     assert np.array_equal(ours.kept, theirs.kept)
-    np.testing.assert_allclose(ours.loss, theirs.loss, rtol=1e-5)
+    # A small loss is a difference of large logits, so its error is absolute.
+    np.testing.assert_allclose(ours.loss, theirs.loss, rtol=1e-5, atol=1e-6)
     assert_moved_alike(fused.weights(), reference.weights())
     images = examples.images
     np.testing.assert_allclose(fused.logits(images), reference.logits(images), atol=2e-5)

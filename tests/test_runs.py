@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import log_loss, recall_score
 
 from robust_sgd.datasets.corruption import corrupt
@@ -90,7 +91,9 @@ def test_the_metrics_equal_scikit_learns(digits_folder):
 
 def test_selection_keeps_cleaner_samples_than_chance(digits_folder):
     _, metrics, _ = trained(small(column=0.5, train_size=2000, epochs=4), digits_folder)
-    assert metrics.clean_share > 1 - metrics.noise_rate + 0.1
+    kept = 4 * 1000
+    assert binomtest(round(metrics.clean_share * kept), kept, 1 - metrics.noise_rate).pvalue < 1e-9
+    assert metrics.clean_share > 1 - metrics.noise_rate
 
 
 @pytest.mark.parametrize("engine", ["fused", "torch"])

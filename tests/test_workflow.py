@@ -105,6 +105,6 @@ def test_an_edited_kernel_in_another_file_is_not_served_from_the_cache(built):
         return built.table("digits")[0]["mean"]
 
     before = digits_loss()
-    built.edit("src/robust_sgd/networks/fused/forward.py", "KERNEL_EDIT_OLD", "KERNEL_EDIT_NEW")
+    built.edit("src/robust_sgd/networks/fused/forward.py", "+ net.fc2_bias", "- net.fc2_bias")
     built.snakemake()
     assert digits_loss() != before

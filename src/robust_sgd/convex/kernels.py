@@ -1,0 +1,33 @@
+"""How the solver's small functions become one compiled loop."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, cast
+
+from numba import njit
+
+from robust_sgd.compiling import OPTIONS, Function
+from robust_sgd.digests import source_digest
+
+SOURCES = (
+    "compiling.py",
+    *(f"convex/{name}.py" for name in ("kernels", "losses", "models", "loop")),
+)
+# Nothing here allocates, and counting references to arrays would cost more than a step does.
+LEAN = {**OPTIONS, "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into the loops that call it. `.py_func` is the Python original."""
+    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **LEAN)(function))
+
+
+def specialised(template: Callable[..., Any], name: str, **parts: Any) -> Callable[..., Any]:
+    """Compile a copy of `template` in which the global names in `parts` have these values.
+
+    Parts passed as arguments or held in a closure would defeat numba's disk cache. The cache goes
+    by the function's name, so that holds `name` and the digest of all the source.
+    """
+    function = FunctionType(template.__code__, template.__globals__ | parts)
+    function.__qualname__ += f"_{name}_{source_digest(*SOURCES)}"
+    return cast(Callable[..., Any], njit(cache=True, **LEAN)(function))

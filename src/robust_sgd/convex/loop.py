@@ -1,0 +1,173 @@
+"""The one solver loop, compiled for each loss and model. It draws nothing and checks nothing."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_sgd.convex.kernels import inlined, specialised
+from robust_sgd.convex.losses import LOSSES, Array, Step, Value
+from robust_sgd.convex.models import MODELS, SCRATCH_ROWS
+
+Indices = NDArray[np.int64]
+
+# Set for each compiled copy of the functions below.
+loss_value, model_step, ONE_BLOCK = cast(Value, None), cast(Step, None), False
+
+
+class Samples(NamedTuple):
+    features: Array
+    """Samples × parts × width. One part serves all blocks, or each block has its own."""
+    norms: Array
+    """Samples × blocks: ‖a_j‖²."""
+    targets: Array
+
+
+class Iterates(NamedTuple):
+    """Each is blocks × width."""
+
+    last: Array
+    total: Array
+    moving_average: Array
+
+
+class Scratch(NamedTuple):
+    scores: Array
+    losses: Array
+    move: Array
+    model: Array
+
+    @classmethod
+    def make(cls, k: int, blocks: int) -> "Scratch":
+        shapes = (k, blocks), (k,), (blocks,), (SCRATCH_ROWS, blocks)
+        return cls(*(np.empty(shape) for shape in shapes))
+
+
+@inlined
+def dot(a: Array, x: Array) -> float:
+    """In four running sums: fast, yet in one order on every processor."""
+    s0 = s1 = s2 = s3 = 0.0
+    one, two, four, size = np.uint64(1), np.uint64(2), np.uint64(4), np.uint64(len(x))
+    i = np.uint64(0)  # unsigned, or numba would test each index for a negative value
+    while i + four <= size:
+        s0 += a[i] * x[i]
+        s1 += a[i + one] * x[i + one]
+        s2 += a[i + two] * x[i + two]
+        s3 += a[i + two + one] * x[i + two + one]
+        i += four
+    if i + two <= size:
+        s0 += a[i] * x[i]
+        s1 += a[i + one] * x[i + one]
+        i += two
+    if i < size:
+        s2 += a[i] * x[i]
+    return (s0 + s2) + (s1 + s3)
+
+
+@inlined
+def score(a: Array, x: Array, z: Array) -> None:
+    for block in range(len(z)):
+        z[block] = dot(a[min(block, len(a) - 1)], x[block])
+
+
+@inlined
+def place_of_rank(losses: Array, rank: int) -> int:
+    """Where the rank-th lowest loss is, counting from 1. Spoils `losses`."""
+    lowest = 0
+    for _ in range(rank):
+        lowest, least = 0, losses[0]
+        for place in range(1, len(losses)):
+            lower = losses[place] < least
+            lowest, least = (place, losses[place]) if lower else (lowest, least)
+        losses[lowest] = math.inf
+    return lowest
+
+
+def take_steps(
+    samples: Samples,
+    iterates: Iterates,
+    scratch: Scratch,
+    draws: NDArray[np.uint32],
+    rank: int,
+    stepsizes: Array,
+    moving_weight: float,
+    marks: Indices,
+    path: Array,
+) -> int:
+    """A step for each row of candidates in `draws`. The iterate after `marks[i]` steps goes to
+    `path[i]`. Returns the number of steps taken, which is lower if a score overflowed."""
+    features, norms, targets = samples
+    x, total, moving_average = iterates
+    blocks, k, marked = 1 if ONE_BLOCK else len(x), draws.shape[1], 0
+    move = scratch.move[:blocks]
+    for step in range(len(draws)):
+        for place in range(k):
+            sample, z = draws[step, place], scratch.scores[place, :blocks]
+            score(features[sample], x, z)
+            if k > 1:
+                scratch.losses[place] = loss_value(z, norms[sample], targets[sample], move)
+        place = place_of_rank(scratch.losses, rank) if k > 1 else 0
+        sample, z = draws[step, place], scratch.scores[place, :blocks]
+        if not math.isfinite(z[0]):
+            return step
+
+        model_step(z, norms[sample], targets[sample], stepsizes[step], move, scratch.model)
+        for block in range(blocks):
+            a, c = features[sample, min(block, features.shape[1] - 1)], move[block]
+            for i in range(x.shape[1]):
+                new = x[block, i] - c * a[i]
+                x[block, i] = new
+                total[block, i] += new
+                moving_average[block, i] += moving_weight * (new - moving_average[block, i])
+
+        if marked < len(marks) and marks[marked] == step + 1:
+            for block in range(blocks):
+                for i in range(x.shape[1]):
+                    path[marked, block, i] = x[block, i]
+            marked += 1
+    return len(draws)
+
+
+def mean_losses(samples: Samples, scratch: Scratch, path: Array, cap: float, means: Array) -> None:
+    """The mean loss at each point of `path`, or infinity as soon as it must exceed `cap`."""
+    features, norms, targets = samples
+    z = scratch.scores[0]
+    for point in range(len(path)):
+        total = 0.0
+        for sample in range(len(targets)):
+            score(features[sample], path[point], z)
+            total += loss_value(z, norms[sample], targets[sample], scratch.move)
+            if not total <= cap * len(targets):
+                total = math.inf
+                break
+        means[point] = total / len(targets)
+
+
+def skip_repeats(draws: NDArray[np.uint32], deck: Indices) -> None:
+    """Turn each row, whose j-th entry is below n − j, into distinct samples (Fisher and Yates)."""
+    for step in range(len(draws)):
+        for place in range(draws.shape[1]):
+            other = place + draws[step, place]
+            deck[place], deck[other] = deck[other], deck[place]
+            draws[step, place] = deck[place]
+
+
+@cache
+def compiled_steps(loss: str, model: str) -> Callable[..., int]:
+    try:
+        step = MODELS[model](LOSSES[loss])
+    except ValueError as reason:
+        raise ValueError(f"model {model!r} does not suit loss {loss!r}: {reason}") from None
+    parts = {"loss_value": LOSSES[loss].value, "ONE_BLOCK": LOSSES[loss].blocks == "one"}
+    return specialised(take_steps, f"{loss}_{model}", model_step=step, **parts)
+
+
+@cache
+def compiled_mean_losses(loss: str) -> Callable[..., Any]:
+    return specialised(mean_losses, loss, loss_value=LOSSES[loss].value)
+
+
+compiled_skip_repeats = specialised(skip_repeats, "")

@@ -1,0 +1,182 @@
+"""The losses, each with its exact proximal step.
+
+The iterate x is a stack of blocks x_j, and a sample sees it only through the scores
+z_j = ⟨a_j, x_j⟩. Most losses have one block. So every gradient and every step is, block by block,
+a multiple of a_j, and the functions here compute just those multiples:
+
+    value(z, s, b, g)            returns the loss, and sets g so that its subgradient is g_j·a_j
+    proximal(z, s, b, α, c, w)   sets c so that the next iterate is x_j − c_j·a_j
+
+s_j is ‖a_j‖², b is the sample's target, and the rows of w are scratch space.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_sgd.convex.kernels import inlined
+
+Array = NDArray[np.float64]
+Value = Callable[[Array, Array, float, Array], float]
+Step = Callable[[Array, Array, float, float, Array, Array], None]
+
+
+class Loss(NamedTuple):
+    value: Value
+    proximal: Step
+    convex: bool = True
+    """If not, it is |c(x)| for a smooth c, and its proximal step adds the talk's ρ-term."""
+    blocks: Literal["one", "classes", "halves"] = "one"
+
+
+@inlined
+def clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inlined
+def squared(z: Array, s: Array, b: float, g: Array) -> float:
+    """½(⟨a, x⟩ − b)²."""
+    residual: float = z[0] - b
+    g[0] = residual
+    return residual * residual / 2
+
+
+@inlined
+def squared_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    c[0] = (z[0] - b) / (1 / alpha + s[0])
+
+
+@inlined
+def absolute(z: Array, s: Array, b: float, g: Array) -> float:
+    """|⟨a, x⟩ − b|."""
+    residual: float = z[0] - b
+    g[0] = np.sign(residual)
+    return abs(residual)
+
+
+@inlined
+def absolute_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    c[0] = clip((z[0] - b) / s[0], -alpha, alpha) if s[0] else 0
+
+
+@inlined
+def quartic(z: Array, s: Array, b: float, g: Array) -> float:
+    """¼(⟨a, x⟩ − b)⁴, whose gradient grows fast enough to make SGD diverge at any step size."""
+    residual: float = z[0] - b
+    g[0] = residual**3
+    return residual**4 / 4
+
+
+@inlined
+def quartic_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    # The new residual r solves r + αs·r³ = z − b, a cubic with one real root.
+    root = math.sqrt(3 * alpha * s[0])
+    residual = 2 / root * math.sinh(math.asinh(1.5 * root * (z[0] - b)) / 3) if root else 0
+    c[0] = alpha * residual**3
+
+
+@inlined
+def halfspace(z: Array, s: Array, b: float, g: Array) -> float:
+    """The distance from x to {y : ⟨a, y⟩ ≤ b}. It is zero if a is."""
+    g[0] = 1 / math.sqrt(s[0]) if s[0] and z[0] > b else 0
+    return float((z[0] - b) * g[0])
+
+
+@inlined
+def halfspace_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    distance = halfspace(z, s, b, c)
+    c[0] *= min(alpha, distance)
+
+
+@inlined
+def hinge(z: Array, s: Array, b: float, g: Array) -> float:
+    """max over i ≠ b of [1 + ⟨a, x_i − x_b⟩]₊. Ties go to the lowest class."""
+    label = rival = int(b)
+    loss = 0.0
+    for other in range(len(z)):
+        g[other] = 0
+        if other != label and 1 + z[other] - z[label] > loss:
+            rival, loss = other, 1 + z[other] - z[label]
+    g[rival] += 1
+    g[label] -= 1
+    return loss
+
+
+@inlined
+def hinge_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    """Lower all rivals whose violation exceeds some level down to it, and raise the label."""
+    label, descending, count = int(b), w[0], 0
+    for other in range(len(z)):
+        c[other] = (1 + z[other] - z[label]) / s[0] if other != label and s[0] else 0
+        if c[other] > 0:
+            place = count
+            while place and descending[place - 1] < c[other]:
+                descending[place] = descending[place - 1]
+                place -= 1
+            descending[place] = c[other]
+            count += 1
+    level = total = 0.0
+    for rivals in range(1, count + 1):
+        total += descending[rivals - 1]
+        level = max(level, total / (rivals + 1), (total - alpha) / rivals)
+    moved = 0.0
+    for other in range(len(z)):
+        c[other] = max(c[other] - level, 0.0)
+        moved += c[other]
+    c[label] = -moved
+
+
+@inlined
+def phase(z: Array, s: Array, b: float, g: Array) -> float:
+    """|⟨a, x⟩² − b|."""
+    residual: float = z[0] * z[0] - b
+    g[0] = 2 * z[0] * np.sign(residual)
+    return abs(residual)
+
+
+@inlined
+def phase_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    """With ρ = 2‖a‖². The score goes to ±√b, as far as the step reaches."""
+    u = alpha * s[0]
+    outward = abs(z[0]) * (1 + 2 * u)
+    size = clip(math.sqrt(max(b, 0.0)), outward / (1 + 4 * u), outward)
+    c[0] = (z[0] - math.copysign(size, z[0])) / s[0] if s[0] else 0
+
+
+@inlined
+def deconvolution(z: Array, s: Array, b: float, g: Array) -> float:
+    """|⟨v, x⟩⟨w, y⟩ − b|, where a = (v, w) and the iterate is (x, y)."""
+    residual: float = z[0] * z[1] - b
+    g[0], g[1] = z[1] * np.sign(residual), z[0] * np.sign(residual)
+    return abs(residual)
+
+
+@inlined
+def deconvolution_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    """With ρ = ‖v‖‖w‖. The new residual falls as its multiplier t grows, so t is bisected."""
+    high = 1 / (1 / alpha + math.sqrt(s[0] * s[1]))
+    low = -high
+    for _ in range(64):
+        t = (low + high) / 2
+        determinant = 1 - t * t * s[0] * s[1]
+        p, q = (z[0] - t * s[0] * z[1]) / determinant, (z[1] - t * s[1] * z[0]) / determinant
+        c[0], c[1] = t * q, t * p
+        if p * q >= b:
+            low = t
+        if p * q <= b:
+            high = t
+
+
+LOSSES = {
+    "squared": Loss(squared, squared_proximal),
+    "absolute": Loss(absolute, absolute_proximal),
+    "quartic": Loss(quartic, quartic_proximal),
+    "halfspace": Loss(halfspace, halfspace_proximal),
+    "hinge": Loss(hinge, hinge_proximal, blocks="classes"),
+    "phase": Loss(phase, phase_proximal, convex=False),
+    "deconvolution": Loss(deconvolution, deconvolution_proximal, convex=False, blocks="halves"),
+}

@@ -15,12 +15,24 @@ rule download_file:
     output:
         f"{layout.DOWNLOADS}/{{dataset}}/{{file}}",
     wildcard_constraints:
-        dataset=one_of(name for name, source in sources().items() if source.mirrors),
+        dataset="mnist",
     localrule: True  # a cluster's compute nodes are often offline
     resources:
         downloads=1,
     params:
         job=lambda w: job("data.download_file", dataset=w.dataset, file=w.file),
+    shell:
+        RUN_JOB
+
+
+rule download_cifar:
+    output:
+        raw_files("cifar10"),
+    localrule: True
+    resources:
+        downloads=1,
+    params:
+        job=job("data.download_cifar"),
     shell:
         RUN_JOB
 

@@ -11,18 +11,14 @@ RUNS = CHEAP_RUNS | COSTLY_RUNS
 COMPILED = f"{layout.STAMPS}/fused.compiled"
 
 
-def experiment_of(wildcards):
-    return plan.experiments[wildcards.run.split("/")[0]]
-
-
 def training_job(wildcards):
-    run, experiment = RUNS[wildcards.run], experiment_of(wildcards)
+    run = RUNS[wildcards.run]
     return job(
         "training.train_network",
         spec=run.spec,
-        engine=experiment.engine,
-        device=experiment.device,
-        digest=dependencies.training_digest(experiment.engine),
+        engine=run.grid.engine,
+        device=run.grid.device,
+        digest=dependencies.training_digest(run.grid.engine),
         labels=labels_file(run.spec.corruption),
         output=run.path,
         log=f"{layout.LOGS}/{wildcards.run}.log",
@@ -43,7 +39,7 @@ rule train_cheap:
     input:
         raw=lambda w: raw_files(RUNS[w.run].spec.dataset),
         labels=lambda w: str(labels_file(RUNS[w.run].spec.corruption)),
-        compiled=lambda w: COMPILED if experiment_of(w).engine == "fused" else [],
+        compiled=lambda w: COMPILED if RUNS[w.run].grid.engine == "fused" else [],
     output:
         f"{layout.RUNS}/{{run}}.json",
     log:

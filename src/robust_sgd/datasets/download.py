@@ -4,8 +4,11 @@ import gzip
 import io
 import os
 import sys
+import tarfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import pooch
 
@@ -14,7 +17,9 @@ from robust_sgd.errors import UserError
 from robust_sgd.files import write_atomically
 
 TIMEOUT_SECONDS = 20.0
-UNREADABLE = (OSError, EOFError, zlib.error)  # the errors of `requests` are OSErrors too
+# The errors of `requests` are OSErrors too.
+UNREADABLE = (OSError, EOFError, zlib.error, tarfile.TarError)
+Content = TypeVar("Content")
 
 
 def fetch(source: Source, file: str, folder: Path, timeout: float = TIMEOUT_SECONDS) -> None:
@@ -22,7 +27,11 @@ def fetch(source: Source, file: str, folder: Path, timeout: float = TIMEOUT_SECO
     if supplied := os.environ.get(FOLDER_VARIABLE):
         content = read_supplied(source, file, Path(supplied).expanduser())
     else:
-        content = download(source, file, timeout)
+
+        def unpack(body: bytes, url: str) -> bytes:
+            return source.checked(file, gzip.decompress(body), url)
+
+        content = download(source, f"{file}.gz", unpack, timeout)
     write_atomically(folder / file, content)
 
 
@@ -42,21 +51,24 @@ def read_supplied(source: Source, file: str, root: Path) -> bytes:
     )
 
 
-def download(source: Source, file: str, timeout: float) -> bytes:
+def download(
+    source: Source, name: str, unpack: Callable[[bytes, str], Content], timeout: float
+) -> Content:
+    """What `unpack` makes of the first mirror's copy that it accepts."""
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout, chunk_size=2**16)
     failures = []
     for mirror in source.mirrors:
-        url = f"{mirror.rstrip('/')}/{file}.gz"
+        url = f"{mirror.rstrip('/')}/{name}"
         print(f"Downloading {url}", file=sys.stderr)
         try:
             downloader(url, body := io.BytesIO(), None)
-            return source.checked(file, gzip.decompress(body.getvalue()), url)
+            return unpack(body.getvalue(), url)
         except UserError:
-            failures.append(f"  {url}: wrong content (the SHA-256 differs)\n")
+            failures.append(f"  {url}: wrong content\n")
         except UNREADABLE as error:
-            failures.append(f"  {url}: {error}\n")
+            failures.append(f"  {url}: {str(error).splitlines()[0]}\n")
+    needed = source.archive or f"{', '.join(source.files)} (gzipped or not)"
     raise UserError(
-        f"No mirror supplied {file}:\n{''.join(failures)}"
-        f"Put {', '.join(source.files)} (gzipped or not) into a folder, "
-        f"and run again with {FOLDER_VARIABLE}=that folder."
+        f"No mirror supplied {name}:\n{''.join(failures)}"
+        f"Put {needed} into a folder, and run again with {FOLDER_VARIABLE}=that folder."
     )

@@ -17,6 +17,8 @@ class Source(BaseModel):
     files: dict[str, str]
     """The SHA-256 of each file, uncompressed, because mirrors repack their archives."""
     mirrors: tuple[str, ...] = ()
+    archive: str | None = None
+    """The tar file that holds all the files. Without one, mirrors hold each file gzipped."""
 
     @property
     def data_hash(self) -> str:

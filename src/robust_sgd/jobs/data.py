@@ -15,6 +15,12 @@ def download_file(dataset: str, file: str) -> None:
     fetch(sources()[dataset], file, layout.DOWNLOADS / dataset)
 
 
+def download_cifar() -> None:
+    from robust_sgd.datasets.cifar import fetch_cifar
+
+    fetch_cifar(sources()["cifar10"], layout.DOWNLOADS / "cifar10")
+
+
 def unpack_digits() -> None:
     from robust_sgd.datasets import digits
 

@@ -2,21 +2,23 @@
 
 import sys
 import time
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from robust_sgd.datasets.corruption import NoisyLabels
 from robust_sgd.errors import UserError
 from robust_sgd.files import write_atomically
+from robust_sgd.jobs.devices import claimed
 from robust_sgd.networks.convnet import IMAGE
 from robust_sgd.networks.training import Examples, evaluate, train
 from robust_sgd.study import layout
 from robust_sgd.study.provenance import describe
-from robust_sgd.study.records import Record
+from robust_sgd.study.records import Provenance, Record
 from robust_sgd.study.reference import sources
-from robust_sgd.study.runs import load_examples, run, start_engine
+from robust_sgd.study.runs import History, load_examples, run, start_engine
 from robust_sgd.study.specs import SGD, EngineName, Spec
 
 
@@ -29,37 +31,50 @@ def compile_engine() -> None:
     evaluate(engine, blank)
 
 
-def check_device(device: str) -> None:
-    if device != "cpu":
-        import torch
-
-        if (torch.device(device).index or 0) >= torch.cuda.device_count():
-            raise UserError(f"PyTorch finds no {device} device here. Set `device: cpu`.")
-
-
 def train_network(
     spec: Spec, engine: EngineName, device: str, digest: str, labels: Path, output: Path, log: Path
 ) -> None:
-    check_device(device)
-    source = sources()[spec.dataset]
-    provenance = describe(engine, device, source.data_hash)
-    if provenance.source_digest != digest:
-        raise UserError("The training code was edited while the workflow ran. Start it again.")
+    saved = layout.CHECKPOINTS / digest / f"{output.parents[1].name}-{spec.id}.pt"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with claimed(device) as free_device, log.open("w", buffering=1) as progress:
+        provenance = describe(engine, free_device, sources()[spec.dataset].data_hash)
+        if provenance.source_digest != digest:
+            raise UserError("The training code was edited while the workflow ran. Start it again.")
+        record = train_resumably(spec, provenance, NoisyLabels.load(labels), saved, progress)
+    write_atomically(output, record.line())
+    saved.unlink(missing_ok=True)
+    outcome = f"{record.metrics.test_accuracy:.2f}%" if record.status == "ok" else record.status
+    print(f"{spec.id}: {outcome} in {record.provenance.seconds} s", file=sys.stderr)
+
+
+def train_resumably(
+    spec: Spec, provenance: Provenance, noisy: NoisyLabels, saved: Path, log: TextIO
+) -> Record:
     start = time.perf_counter()
-    noisy = NoisyLabels.load(labels)
-    training, test = load_examples(source, layout.DOWNLOADS / spec.dataset, noisy)
-    with log.open("w") as progress:
-        report = partial(print, file=progress, flush=True)
-        network = start_engine(spec, engine, device)
-        metrics, diverged = run(spec, network, training, noisy.wrong, test, report)
+    training, test = load_examples(sources()[spec.dataset], layout.DOWNLOADS / spec.dataset, noisy)
+    engine = start_engine(spec, provenance.engine, provenance.device)
+    checkpoint, history = None, History()
+    if model := getattr(engine, "model", None):  # a fused run is too short to need checkpoints
+        from robust_sgd.networks.checkpoints import Checkpoint
+
+        checkpoint = Checkpoint(saved, f"{spec.id} {provenance.source_digest}", model)
+        if earlier := checkpoint.restore():
+            start -= earlier.pop("seconds")
+            history = History(**earlier)
+            print(f"resuming after epoch {history.epochs}", file=log)
+
+    def between_epochs(history: History) -> None:
+        if checkpoint:
+            checkpoint.save(asdict(history) | {"seconds": time.perf_counter() - start})
+        loss = history.curves["kept_loss"][-1]
+        print(f"epoch {history.epochs} of {spec.epochs}: kept loss {loss:.4f}", file=log)
+
+    metrics, diverged = run(spec, engine, training, noisy.wrong, test, history, between_epochs)
     seconds = round(time.perf_counter() - start, 1)
-    record = Record(
+    return Record(
         format=1,
         spec=spec,
         status="diverged" if diverged else "ok",
         metrics=metrics,
         provenance=provenance.model_copy(update={"seconds": seconds}),
     )
-    write_atomically(output, record.line())
-    outcome = "diverged" if diverged else f"{metrics.test_accuracy:.2f}%"
-    print(f"{spec.id}: {outcome} in {seconds} s", file=sys.stderr)

@@ -1,5 +1,19 @@
-"""MKL-SGD for neural networks."""
+"""MKL-SGD and aProx for your own PyTorch loop."""
+
+from typing import TYPE_CHECKING, Any
 
 from robust_sgd.networks.selection import keep_lowest
 
-__all__ = ["keep_lowest"]
+if TYPE_CHECKING:
+    from robust_sgd.networks.truncated import Truncated
+
+__all__ = ["Truncated", "keep_lowest"]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that fused runs and commands do not spend seconds loading PyTorch.
+    if name == "Truncated":
+        from robust_sgd.networks.truncated import Truncated
+
+        return Truncated
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

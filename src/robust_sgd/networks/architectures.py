@@ -46,3 +46,35 @@ def mnist_convnet(weights: Weights, dropout: float) -> nn.Module:
     )
     model.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     return model
+
+
+def convolution_and_norm(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
+
+
+class ResidualBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+        super().__init__()
+        self.first = convolution_and_norm(inputs, outputs, 3, stride)
+        self.second = convolution_and_norm(outputs, outputs, 3, 1)
+        same_shape = (inputs, stride) == (outputs, 1)
+        self.shortcut = (
+            nn.Identity() if same_shape else convolution_and_norm(inputs, outputs, 1, stride)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.relu(self.second(self.first(x).relu()) + self.shortcut(x))
+
+
+def resnet18(width: int, seed: int) -> nn.Module:
+    """The ResNet-18 of He et al. for 32×32 images: a 3×3 stem and no max-pool. Its width is 64."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        layers, channels = [convolution_and_norm(3, width, 3, 1), nn.ReLU()], width
+        for stage, stride in enumerate((1, 2, 2, 2)):
+            wider = width * 2**stage
+            layers += [ResidualBlock(channels, wider, stride), ResidualBlock(wider, wider, 1)]
+            channels = wider
+        head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, CLASSES)
+    return nn.Sequential(*layers, *head)

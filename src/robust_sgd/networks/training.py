@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robust_sgd.networks.engine import Engine, Floats, Integers, Masks
+from robust_sgd.networks.selection import kept_count
 from robust_sgd.streams import stream
 
 
@@ -27,9 +28,11 @@ class Evaluation(NamedTuple):
     correct: NDArray[np.bool_]
 
 
-def step_decay(initial: float, factor: float, every: int, epochs: int) -> list[float]:
-    """The learning rate of each epoch."""
-    return [initial * factor ** -(epoch // every) for epoch in range(epochs)]
+def step_decay(
+    initial: float, factor: float, every: int, epochs: int, power: float = 0
+) -> list[float]:
+    """The learning rate of each epoch t = 1, 2, …: divided by `factor` in steps, and by t^power."""
+    return [initial * factor ** -(t // every) * (t + 1) ** -power for t in range(epochs)]
 
 
 def draw_masks(rng: np.random.Generator, shape: tuple[int, ...], dropout: float) -> Masks:
@@ -48,16 +51,24 @@ def train(
     keep: float,
     dropout: float,
     seed: int,
+    at_random: bool = False,
+    epochs_done: int = 0,
 ) -> Iterator[Epoch]:
-    """Train an epoch for each learning rate: reshuffled, without the last partial batch."""
+    """Train an epoch for each learning rate: reshuffled, without the last partial batch.
+
+    `at_random` keeps as many samples as MKL-SGD would, but whatever their loss.
+    """
     count = len(examples.labels)
     steps = count // batch_size
-    for epoch, learning_rate in enumerate(learning_rates):
+    for epoch, learning_rate in enumerate(learning_rates[epochs_done:], epochs_done):
         order = stream(seed, "order", epoch).permutation(count)
         batches = order[: steps * batch_size].reshape(steps, batch_size)
         shape = (steps, 2, batch_size, engine.dropout_units)
         masks = draw_masks(stream(seed, "dropout", epoch), shape, dropout)
-        taken = engine.train(*examples, batches, masks, keep, learning_rate)
+        if at_random:  # a batch is in random order already
+            first = kept_count(batch_size, keep)
+            batches, masks = batches[:, :first], masks[:, :, :first]
+        taken = engine.train(*examples, batches, masks, 1 if at_random else keep, learning_rate)
         yield Epoch(taken.loss, np.take_along_axis(batches, taken.kept, axis=1))
 
 

@@ -52,7 +52,7 @@ def catalogue(experiments: dict[str, NetworkExperiment]) -> dict[str, Result]:
     results = [result for result in DERIVED if set(result.experiments) <= set(experiments)]
     for name, experiment in experiments.items():
         title = experiment.title or name
-        if experiment.evaluate_every_epoch:
+        if all(grid.evaluate_every_epoch for grid in experiment.grids):
             results.append(Result(name, title, (name,), "networks.curves", "networks.curves"))
         else:
             results.append(Result(name, title, (name,), "networks.accuracies"))

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from robust_sgd.study.experiments import NetworkExperiment
 from robust_sgd.study.records import Record
-from robust_sgd.study.reference import Printed
+from robust_sgd.study.reference import Printed, printed_for
 from robust_sgd.study.store import Run
 from robust_sgd.study.verdicts import Verdict, judge
 
@@ -18,6 +17,12 @@ class Cell:
     column: str
     runs: list[Run]
     printed: Printed | None
+    variant: str = ""
+
+    @property
+    def label(self) -> str:
+        """Its `column` in a tidy table."""
+        return f"{self.variant}: {self.column}" if self.variant else self.column
 
     @property
     def records(self) -> list[Record]:
@@ -50,11 +55,12 @@ class Cell:
         return judge(self.accuracies, self.paper, self.printed.runs)
 
 
-def cells_of(experiment: NetworkExperiment, runs: list[Run], printed: Printed | None) -> list[Cell]:
+def cells_of(runs: list[Run]) -> list[Cell]:
     grouped = defaultdict(list)
     for run in runs:
-        grouped[run.spec.eps, run.spec.column].append(run)
+        grouped[run.grid.variant, run.spec.eps, run.spec.column].append(run)
     return [
-        Cell(experiment.dataset, experiment.noise, eps, column, its_runs, printed)
-        for (eps, column), its_runs in grouped.items()
+        Cell(spec.dataset, spec.noise, eps, column, its_runs, printed_for(spec), variant)
+        for (variant, eps, column), its_runs in grouped.items()
+        for spec in [its_runs[0].spec]
     ]

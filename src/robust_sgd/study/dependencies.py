@@ -14,7 +14,12 @@ TRAINING = (
 )
 ENGINES = {
     "fused": ("compiling.py", "networks/fused/*.py"),
-    "torch": ("networks/architectures.py", "networks/torch_engine.py"),
+    "torch": (
+        "networks/architectures.py",
+        "networks/checkpoints.py",
+        "networks/torch_engine.py",
+        "networks/truncated.py",
+    ),
 }
 TABLES = ("study/**/*.py", "jobs/tables.py")
 

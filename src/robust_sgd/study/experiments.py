@@ -1,6 +1,8 @@
-"""An experiment is a grid of runs, defined in a config file."""
+"""An experiment is an entry of a config file: one grid of runs, or several variants of one."""
 
+import math
 import re
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -8,57 +10,38 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from robust_sgd.errors import UserError
-from robust_sgd.networks.selection import whole_share
 from robust_sgd.study.documents import read_document, validated
-from robust_sgd.study.grids import Axis, Entry, Seeds, check_size
+from robust_sgd.study.grids import MOST_RUNS, check_size, distinct
 from robust_sgd.study.layout import HOME
-from robust_sgd.study.reference import sources
-from robust_sgd.study.specs import ORACLE, SGD, AnyCase, Column, EngineName, Rate, Settings, Spec
+from robust_sgd.study.network_grids import NetworkGrid
+from robust_sgd.study.specs import Frozen, Settings
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 EVERYTHING = "all"
+Text = Annotated[str, Field(coerce_numbers_to_str=True, max_length=500)]
+Keys = dict[str, Any]
 
 
-class NetworkExperiment(Settings, Entry):
-    eps: Axis[Rate]
-    columns: Axis[Column]
-    seeds: Seeds
-    engine: Annotated[EngineName, AnyCase] = "fused"
-    device: Annotated[str, AnyCase, Field(pattern=r"^(cpu|cuda(:\d+)?)$")] = "cpu"
+class Heading(Frozen):
+    title: Text = ""
+    variants: dict[Text, Keys] = Field({"": {}}, min_length=1)
 
-    @model_validator(mode="before")
-    @classmethod
-    def torch_engine_off_the_cpu(cls, entry: Any) -> Any:
-        entry = cls.keys_in_any_case(entry)  # type: ignore[operator]
-        on_gpu = isinstance(entry, dict) and str(entry.get("device")).lower().startswith("cuda")
-        return {"engine": "torch", **entry} if on_gpu else entry
+
+class NetworkExperiment(Frozen):
+    title: str = ""
+    grids: tuple[NetworkGrid, ...]
 
     @model_validator(mode="after")
-    def can_be_trained(self) -> Self:
-        check_size(len(self.eps) * len(self.columns) * len(self.seeds))
-        if self.train_size > (available := sources()[self.dataset].train_images):
-            raise ValueError(
-                f"train_size: {self.dataset} has {available} training images, not {self.train_size}"
-            )
-        if self.batch_size > self.train_size:
-            raise ValueError(f"batch_size: {self.batch_size} is more than train_size")
-        for column in self.columns:
-            if column not in (SGD, ORACLE) and not whole_share(self.batch_size, float(column)):
-                raise ValueError(f"columns: {column} keeps nothing of a batch of {self.batch_size}")
-        if self.engine == "fused" and self.device != "cpu":
-            raise ValueError("device: the fused engine runs on the cpu only")
+    def runs_are_distinct(self) -> Self:
+        if len({grid.dataset == "digits" for grid in self.grids}) > 1:
+            raise ValueError("dataset: digits is cheap, and cannot share an entry with costly ones")
+        if len(self.grids) > 1:
+            distinct(spec.id for grid in self.grids for spec in grid.specs())
         return self
 
     @property
     def costly(self) -> bool:
-        return self.dataset != "digits"
-
-    def specs(self) -> list[Spec]:
-        shared = self.model_dump(include=set(Settings.model_fields))
-        return [
-            Spec(**shared, eps=eps, column=column, seed=seed)
-            for eps, column, seed in product(self.eps, self.columns, self.seeds)
-        ]
+        return self.grids[0].dataset != "digits"
 
 
 def read_experiments(*files: Path) -> dict[str, NetworkExperiment]:
@@ -76,9 +59,48 @@ def read_experiments(*files: Path) -> dict[str, NetworkExperiment]:
                 )
             if name in experiments:
                 raise UserError(f"{file}: {name} is defined twice")
-            experiments[name] = validated(NetworkExperiment, entry, f"{file}: {name}")
+            try:
+                experiments[name] = parse_entry(entry, f"{file}: {name}")
+            except ValueError as error:
+                raise UserError(f"{file}: {name}: {error}") from error
     return experiments
 
 
 def shipped_experiments() -> dict[str, NetworkExperiment]:
     return read_experiments(*sorted(HOME.glob("config/*.yaml")))
+
+
+def parse_entry(entry: Any, origin: str) -> NetworkExperiment:
+    shared = lower_keys(validated(dict[Any, Any], entry, origin))
+    own = {key: shared.pop(key) for key in Heading.model_fields if key in shared}
+    heading = validated(Heading, own, origin)
+    grids, runs = [], 0
+    for label, changes in heading.variants.items():
+        for keys in swept(shared | lower_keys(changes), label):
+            grids.append(
+                validated(NetworkGrid, keys, origin + f": variants: {label}" * bool(label))
+            )
+            check_size(runs := runs + grids[-1].size)
+    return validated(NetworkExperiment, {"title": heading.title, "grids": grids}, origin)
+
+
+def lower_keys(entry: dict[Any, Any]) -> Keys:
+    return dict(zip(distinct(str(key).lower() for key in entry), entry.values(), strict=True))
+
+
+def swept(keys: Keys, label: str) -> Iterator[Keys]:
+    """A network setting given as a list makes a variant for each of its values."""
+    axes = {
+        key: values
+        for key, values in keys.items()
+        if key in Settings.model_fields and isinstance(values, list) and values
+    }
+    check_size(min(MOST_RUNS + 1, math.prod(map(len, axes.values()))))
+    for values in product(*axes.values()):
+        point = dict(zip(axes, values, strict=True))
+        words = [f"{key} {lower_text(value)}" for key, value in point.items()]
+        yield keys | point | {"variant": ", ".join(filter(None, [label, *words]))}
+
+
+def lower_text(value: Any) -> str:
+    return f"{value:g}" if type(value) is float else str(value).lower()

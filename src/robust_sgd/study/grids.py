@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
-
-from robust_sgd.study.specs import Frozen, lower_case
+from pydantic import AfterValidator, BeforeValidator, Field
 
 MOST_RUNS = 100_000
 Value = TypeVar("Value")
@@ -42,17 +40,3 @@ Axis = Annotated[
     tuple[Value, ...], Field(min_length=1), BeforeValidator(as_list), AfterValidator(distinct)
 ]
 Seeds = Annotated[Axis[Annotated[int, Field(ge=0, lt=2**32)]], BeforeValidator(counted_from_zero)]
-
-
-class Entry(Frozen):
-    """An entry of a config file."""
-
-    title: Annotated[str, Field(coerce_numbers_to_str=True, max_length=200)] = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def keys_in_any_case(cls, entry: Any) -> Any:
-        if not isinstance(entry, dict):
-            return entry
-        keys = distinct(lower_case(str(key)) for key in entry)
-        return dict(zip(keys, entry.values(), strict=True))

@@ -10,6 +10,7 @@ HOME = PACKAGE.parents[1]
 DOWNLOADS = Path("data/downloads")
 LABELS = Path("data/labels")
 RUNS = Path("results/runs")
+CHECKPOINTS = Path("results/checkpoints")
 PUBLISHED = Path("results/published")
 TABLES = Path("results/tables")
 FIGURES = Path("figures")

@@ -59,12 +59,13 @@ def printed_for(settings: Settings) -> Printed | None:
     return None
 
 
-def reduction(settings: Settings) -> str:
+def reduction(ours: Settings) -> str:
     """The mark of a run that is smaller than the paper's. Empty at full scale."""
-    size, epochs = (Settings.model_fields[name].default for name in ("train_size", "epochs"))
-    if settings.train_size >= size and settings.epochs >= epochs:
-        return ""
-    return (
-        f"Reduced scale: {settings.train_size:,} training images and {settings.epochs} epochs, "
-        f"where the paper has {size:,} and {epochs}."
-    )
+    full = Settings(**paper()["table4" if ours.dataset == "cifar10" else "table2"][0].settings)
+    sizes = {"train_size": "{:,} training images", "epochs": "{} epochs", "width": "width {}"}
+    smaller = [
+        f"{words.format(getattr(ours, name))} (paper: {getattr(full, name):,})"
+        for name, words in sizes.items()
+        if getattr(ours, name) < getattr(full, name)
+    ]
+    return f"Reduced scale: {', '.join(smaller)}." if smaller else ""

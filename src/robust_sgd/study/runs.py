@@ -1,9 +1,10 @@
 """Train one spec and measure it."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,21 +23,41 @@ THREADS = 1  # the thread count changes PyTorch's rounding
 REPLAY_STEP = 20
 
 
+@dataclass
+class History:
+    """What a run has measured so far."""
+
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    first_losses: list[float] = field(default_factory=list)
+
+    @property
+    def epochs(self) -> int:
+        return len(self.curves.get("kept_loss", []))
+
+    def append(self, **values: Any) -> None:
+        for name, value in values.items():
+            self.curves.setdefault(name, []).append(float(value))
+
+
 def start_engine(spec: Spec, name: EngineName, device: str = "cpu") -> Engine:
-    weights = initial_weights(stream(spec.seed, "init"))
+    rng = stream(spec.seed, "init")
     # Imported here, so that a fused run does not spend seconds loading PyTorch.
     if name == "fused":
         from robust_sgd.networks.fused.engine import FusedEngine
 
-        return FusedEngine(weights, spec.dropout)
+        return FusedEngine(initial_weights(rng), spec.dropout)
 
     import torch
 
-    from robust_sgd.networks.architectures import mnist_convnet
+    from robust_sgd.networks.architectures import mnist_convnet, resnet18
     from robust_sgd.networks.torch_engine import TorchEngine
 
     torch.set_num_threads(THREADS)
-    return TorchEngine(mnist_convnet(weights, spec.dropout), device)
+    if spec.dataset == "cifar10":
+        model = resnet18(spec.width, seed=int(rng.integers(2**32)))
+    else:
+        model = mnist_convnet(initial_weights(rng), spec.dropout)
+    return TorchEngine(model, device, truncated=spec.model == "truncated")
 
 
 def load_examples(source: Source, folder: Path, noisy: NoisyLabels) -> tuple[Examples, Examples]:
@@ -59,37 +80,49 @@ def run(
     training: Examples,
     wrong: np.ndarray,
     test: Examples,
-    report: Callable[[str], object] = lambda _: None,
+    history: History | None = None,
+    between_epochs: Callable[[History], object] = lambda _: None,
 ) -> tuple[Metrics, bool]:
-    """The run's metrics, and whether it diverged. It stops after an epoch in which it did."""
+    """The run's metrics, and whether it diverged. It stops after an epoch in which it did.
+
+    Given a `history` from `between_epochs`, and the engine as it was then, it goes on from there.
+    """
+    history = history or History()
     used = ~wrong if spec.column == ORACLE else np.ones_like(wrong)
     if used.sum() < spec.batch_size:
         raise UserError(f"{spec.id} has {used.sum()} samples to train on, less than one batch")
     epochs = train(
         engine,
-        Examples(training.images[used], training.labels[used]),
-        step_decay(spec.learning_rate, spec.decay_factor, spec.decay_every, spec.epochs),
+        training if used.all() else Examples(training.images[used], training.labels[used]),
+        step_decay(
+            spec.learning_rate, spec.decay_factor, spec.decay_every, spec.epochs, spec.decay_power
+        ),
         batch_size=spec.batch_size,
         keep=1.0 if spec.column in (SGD, ORACLE) else float(spec.column),
         dropout=spec.dropout,
         seed=spec.seed,
+        at_random=spec.selection == "random",
+        epochs_done=history.epochs,
     )
-    curves: dict[str, list[float]] = defaultdict(list)
-    first_losses: list[float] = []
-    for number, epoch in enumerate(epochs, 1):
+    curves, first_losses = history.curves, history.first_losses
+    for epoch in epochs:
         first_losses += epoch.loss[: REPLAY_STEP - len(first_losses)].tolist()
-        curves["kept_loss"].append(float(epoch.loss.mean(dtype=np.float64)))
-        curves["clean_share"].append(1 - wrong[used][epoch.kept].mean())
-        report(f"epoch {number} of {spec.epochs}: kept loss {curves['kept_loss'][-1]:.4f}")
+        history.append(
+            kept_loss=epoch.loss.mean(dtype=np.float64),
+            clean_share=1 - wrong[used][epoch.kept].mean(),
+        )
         diverged = not math.isfinite(curves["kept_loss"][-1])
-        if spec.evaluate_every_epoch or diverged or number == spec.epochs:
+        last = diverged or history.epochs == spec.epochs
+        if spec.evaluate_every_epoch or last:
             on_training, on_test = evaluate(engine, training), evaluate(engine, test)
         if spec.evaluate_every_epoch:
-            curves["train_loss"].append(on_training.loss)
-            curves["test_loss"].append(on_test.loss)
-            curves["test_accuracy"].append(100 * on_test.correct.mean())
-        if diverged:
+            accuracy = 100 * on_test.correct.mean()
+            history.append(
+                train_loss=on_training.loss, test_loss=on_test.loss, test_accuracy=accuracy
+            )
+        if last:
             break
+        between_epochs(history)
     hits_by_class = np.bincount(test.labels, on_test.correct) / np.bincount(test.labels)
     metrics = Metrics(
         test_accuracy=round(100 * on_test.correct.mean(), 4),

@@ -40,7 +40,7 @@ class Frozen(BaseModel):
 class Settings(Frozen):
     """What all runs of an experiment share."""
 
-    dataset: Annotated[Literal["mnist", "digits"], AnyCase]
+    dataset: Annotated[Literal["mnist", "digits", "cifar10"], AnyCase]
     noise: Annotated[Noise, AnyCase]
     train_size: int = Field(5000, gt=0)
     epochs: int = Field(80, gt=0, le=100_000)
@@ -50,6 +50,10 @@ class Settings(Frozen):
     decay_every: int = Field(30, gt=0)
     dropout: Rate = 0.5
     evaluate_every_epoch: bool = False
+    decay_power: float = Field(0.0, ge=0, le=1)
+    selection: Annotated[Literal["lowest", "random"], AnyCase] = "lowest"
+    model: Annotated[Literal["linear", "truncated"], AnyCase] = "linear"
+    width: int = Field(64, gt=0, le=512)
 
 
 class Corruption(Frozen):

@@ -8,6 +8,7 @@ from robust_sgd.digests import source_digest
 from robust_sgd.errors import UserError
 from robust_sgd.study import dependencies, layout
 from robust_sgd.study.experiments import NetworkExperiment
+from robust_sgd.study.network_grids import NetworkGrid
 from robust_sgd.study.records import Record, read_record, read_records
 from robust_sgd.study.specs import Corruption, Spec
 
@@ -15,6 +16,7 @@ from robust_sgd.study.specs import Corruption, Spec
 @dataclass(frozen=True)
 class Run:
     spec: Spec
+    grid: NetworkGrid
     path: Path
     """Where its local record is, or will be."""
     record: Record | None
@@ -43,22 +45,24 @@ def published_file(name: str) -> Path:
 
 
 def find_runs(name: str, experiment: NetworkExperiment) -> list[Run]:
-    digest = dependencies.training_digest(experiment.engine)
     published = read_records(published_file(name)) if experiment.costly else {}
-    runs = []
-    for spec in experiment.specs():
-        # The digest and every setting are in the path, so no edit can overwrite a record.
-        path = layout.RUNS / name / digest / f"{spec.id}.json"
-        if path.exists():
-            record = read_record(path)
-            if (record.spec, record.provenance.source_digest) != (spec, digest):
-                raise UserError(f"{path} holds another run than its path says. Move or delete it.")
-            runs.append(Run(spec, path, record, "local"))
-        elif spec in published:
-            runs.append(Run(spec, path, published[spec], "published"))
-        else:
-            runs.append(Run(spec, path, None, None))
-    return runs
+    return [
+        find_run(name, spec, grid, published) for grid in experiment.grids for spec in grid.specs()
+    ]
+
+
+def find_run(name: str, spec: Spec, grid: NetworkGrid, published: dict[Spec, Record]) -> Run:
+    digest = dependencies.training_digest(grid.engine)
+    # The digest and every setting are in the path, so no edit can overwrite a record.
+    path = layout.RUNS / name / digest / f"{spec.id}.json"
+    if not path.exists():
+        return Run(
+            spec, grid, path, published.get(spec), "published" if spec in published else None
+        )
+    record = read_record(path)
+    if (record.spec, record.provenance.source_digest) != (spec, digest):
+        raise UserError(f"{path} holds another run than its path says. Move or delete it.")
+    return Run(spec, grid, path, record, "local")
 
 
 def stale_records(name: str, runs: list[Run]) -> list[Path]:

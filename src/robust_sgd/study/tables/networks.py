@@ -8,7 +8,7 @@ import pandas as pd
 
 from robust_sgd.names import DATASETS, column_name
 from robust_sgd.study.cells import Cell, cells_of
-from robust_sgd.study.reference import paper, printed_for, reduction
+from robust_sgd.study.reference import paper, reduction
 from robust_sgd.study.store import Evidence, Run
 from robust_sgd.study.tables.table import Table
 from robust_sgd.study.tables.typesetting import Sheet
@@ -23,7 +23,7 @@ TABLE1_FOOTNOTE = (
 
 
 def accuracies(*evidence: Evidence) -> Table:
-    cells = [cell for each in evidence for cell in own_cells(each)]
+    cells = [cell for each in evidence for cell in cells_of(each.runs)]
     notes = [note for each in evidence for note in caveats(each)]
     return Table(tidy_cells(cells), accuracy_sheet(cells, notes))
 
@@ -50,7 +50,7 @@ def curves(*evidence: Evidence) -> Table:
     """Means over seeds by epoch. From the epoch in which a run diverged, they are left empty."""
     rows = []
     for each in evidence:
-        for cell in own_cells(each):
+        for cell in cells_of(each.runs):
             shared = {
                 "diverged": cell.diverged,
                 "source": cell.source,
@@ -58,7 +58,7 @@ def curves(*evidence: Evidence) -> Table:
             }
             for metric in CURVES:
                 by_seed = [record.metrics.curves[metric] for record in cell.records]
-                for epoch in range(each.experiment.epochs):
+                for epoch in range(cell.runs[0].spec.epochs):
                     values = [value_at(curve, epoch) for curve in by_seed]
                     point = {"metric": metric, "epoch": epoch + 1}
                     rows.append(position(cell) | point | estimate(values) | shared)
@@ -70,12 +70,8 @@ def value_at(curve: list[float | None], epoch: int) -> float:
     return math.nan if value is None else value
 
 
-def own_cells(evidence: Evidence) -> list[Cell]:
-    return cells_of(evidence.experiment, evidence.runs, printed_for(evidence.experiment))
-
-
 def caveats(evidence: Evidence) -> list[str]:
-    notes = [reduction(evidence.experiment)]
+    notes = list(dict.fromkeys(map(reduction, evidence.experiment.grids)))
     if missing := sum(run.record is None for run in evidence.runs):
         count = f"{missing} of {len(evidence.runs)} runs of {evidence.name}"
         notes.append(f"{count} are not run. To train them: {evidence.command}")
@@ -83,7 +79,7 @@ def caveats(evidence: Evidence) -> list[str]:
 
 
 def position(cell: Cell) -> dict[str, object]:
-    return {"dataset": cell.dataset, "noise": cell.noise, "eps": cell.eps, "column": cell.column}
+    return {"dataset": cell.dataset, "noise": cell.noise, "eps": cell.eps, "column": cell.label}
 
 
 def estimate(values: list[float]) -> dict[str, object]:

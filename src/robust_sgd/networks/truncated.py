@@ -1,0 +1,82 @@
+"""aProx's truncated model as a PyTorch optimiser."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.optim.optimizer import Optimizer, ParamsT
+
+
+class Truncated(Optimizer):
+    """SGD that never steps past the point where the loss's tangent reaches its lower bound.
+
+    From "The importance of better models in stochastic optimization". With the loss f and its
+    gradient g over all parameter groups, each group moves by
+
+        −min(α, max(f − f_low, 0)/‖g‖²) · g
+
+    where α is the group's `lr` and f_low its `lower_bound`. Nothing moves if the loss or ‖g‖ is
+    not finite. A step never waits for the device.
+
+    >>> w = torch.tensor([3.0], requires_grad=True)
+    >>> optimiser = Truncated([w], lr=1000)  # plain SGD would jump to −997
+    >>> loss = (w - 1).abs().sum()
+    >>> loss.backward()
+    >>> _ = optimiser.step(loss=loss)
+    >>> w.item()
+    1.0
+    """
+
+    def __init__(self, params: ParamsT, lr: float, lower_bound: float = 0.0) -> None:
+        super().__init__(params, {"lr": lr, "lower_bound": lower_bound})
+
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        settings = self.defaults | param_group
+        if not 0 <= settings["lr"] < math.inf:
+            raise ValueError(f"lr must be finite and not negative, not {settings['lr']}")
+        if not settings["lower_bound"] < math.inf:
+            raise ValueError(f"lower_bound must be a number, not {settings['lower_bound']}")
+        super().add_param_group(param_group)
+
+    @torch.no_grad()
+    def step(  # type: ignore[override]
+        self,
+        closure: Callable[[], Tensor | float] | None = None,
+        *,
+        loss: Tensor | float | None = None,
+    ) -> Tensor | float:
+        """Step on the `loss` whose gradients are in place, or on what `closure` computes."""
+        if callable(closure) and loss is None:
+            with torch.enable_grad():
+                loss = closure()
+        elif closure is not None:
+            raise ValueError("step takes either a closure or loss=, by that keyword")
+        if loss is None:
+            raise ValueError("step needs the loss: pass loss=, or a closure that returns it")
+        if isinstance(loss, Tensor) and loss.numel() != 1:
+            raise ValueError(f"loss must be one number, but its shape is {tuple(loss.shape)}")
+
+        gradients = [p.grad for group in self.param_groups for p in group["params"]]
+        norms = [gradient_norm(gradient) for gradient in gradients if gradient is not None]
+        if not norms:
+            return loss
+        norm = torch.linalg.vector_norm(torch.stack([each.to(norms[0].device) for each in norms]))
+        # Adding a Python number, unlike making a tensor of it, copies nothing to the device.
+        height = torch.zeros_like(norm) + (loss.reshape(()) if isinstance(loss, Tensor) else loss)
+        usable = (norm > 0) & norm.isfinite() & height.isfinite()
+        for group in self.param_groups:
+            reach = (height - group["lower_bound"]) / norm / norm
+            size = torch.where(usable, reach.clamp(min=0).clamp(max=group["lr"]), 0)
+            for parameter in group["params"]:
+                if parameter.grad is not None:
+                    parameter.sub_((parameter.grad * size.to(parameter.device)).nan_to_num())
+        return loss
+
+
+def gradient_norm(gradient: Tensor) -> Tensor:
+    values = gradient.coalesce().values() if gradient.is_sparse else gradient
+    precision = torch.promote_types(values.dtype, torch.float32)  # half precision would overflow
+    norm: Tensor = torch.linalg.vector_norm(values, dtype=precision)
+    return norm

@@ -19,6 +19,7 @@ with one_message():
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
+include: "workflow/rules/convex.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/figures.smk"
 

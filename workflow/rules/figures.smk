@@ -6,7 +6,7 @@ def figure_job(wildcards):
         function=result.figure,
         title=result.title,
         table=result.csv,
-        output=result.shown,
+        output=result.png,
     )
 
 

@@ -17,7 +17,7 @@ def training_job(wildcards):
         "training.train_network",
         spec=run.spec,
         engine=run.grid.engine,
-        device=run.grid.device,
+        device=plan.device_for(run),
         digest=dependencies.training_digest(run.grid.engine),
         labels=labels_file(run.spec.corruption),
         output=run.path,

@@ -6,7 +6,6 @@ from robust_sgd.study import layout
 from robust_sgd.study.locking import lock_folder
 from robust_sgd.study.plan import Plan
 from robust_sgd.study.publishing import publish_runs
-from robust_sgd.study.store import find_runs
 
 
 def publish(plan: Plan) -> None:
@@ -18,7 +17,7 @@ def publish(plan: Plan) -> None:
     changed = set()
     lock = lock_folder()
     for name in costly:
-        if moved := publish_runs(name, find_runs(name, plan.experiments[name])):
+        if moved := publish_runs(name, plan.evidence[name].runs):
             changed.add(name)
             print(f"Moved {len(moved)} records to {layout.PUBLISHED / name}.jsonl.")
             if unnamed := sum(record.provenance.dirty is not False for record in moved):
@@ -29,5 +28,5 @@ def publish(plan: Plan) -> None:
             f"{asked} has no current local records to publish. "
             f"To train them: {plan.training_command(costly[0])}"
         )
-    affected = [name for name, each in plan.results.items() if changed & set(each.experiments)]
+    affected = [name for name, each in plan.results.items() if changed & set(each.reads)]
     reproduce(Plan(affected, config_file=plan.config_file), "all")

@@ -22,13 +22,15 @@ def reproduce(plan: Plan, cores: str, extra: Sequence[str] = ()) -> None:
     plan = Plan.from_options(plan.options())
     rows = [("NAME", "STATE", "RECORDS", "FILE")]
     for result in plan.wanted:
-        built = (
-            "built" if result.stamp in new else "reused" if result.stamp in after else "not built"
+        outputs = set(result.outputs)
+        built = "not built" if outputs - set(after) else "built" if outputs & new else "reused"
+        rows.append(
+            (result.name, built, state(plan, result, new), " ".join(map(str, result.shown)))
         )
-        rows.append((result.name, built, state(plan, result, new), str(result.shown)))
     print(f"\nIn {Path.cwd()}:")
     print_columns(rows)
-    if any(run.source == "published" for each in plan.wanted for run in plan.runs_of(each)):
+    runs = (run for each in plan.wanted for name in each.reads for run in plan.evidence[name].runs)
+    if any(run.source == "published" for run in runs):
         print("Published records were read, not recomputed. --retrain trains them from raw data.")
     for line in advice(plan):
         print(line)

@@ -13,22 +13,25 @@ def state(plan: Plan, result: Result, new: Collection[Path] = ()) -> str:
     """For example `138 published, 2 local, 5 stale`."""
     counts: Counter[str] = Counter()
     for name in result.experiments:
-        absent = "not run" if plan.experiments[name].costly else "not computed"
+        evidence, costly = plan.evidence[name], plan.experiments[name].costly
+        absent = "not run" if costly else "not computed"
         counts.update(
-            "computed now" if run.path in new else run.source or absent for run in plan.runs[name]
+            "computed now" if run.path in new else run.source or absent for run in evidence.parts
         )
-        if plan.experiments[name].costly:
-            counts["stale"] += len(stale_records(name, plan.runs[name]))
-    return ", ".join(f"{count} {words}" for words, count in counts.items() if count)
+        if costly:
+            counts["stale"] += len(stale_records(name, evidence.runs))
+    return (
+        ", ".join(f"{count} {words}" for words, count in counts.items() if count) or "none needed"
+    )
 
 
 def advice(plan: Plan) -> list[str]:
     lines = []
     for name in dict.fromkeys(name for each in plan.wanted for name in each.experiments):
         if plan.experiments[name].costly:
-            if any(run.record is None for run in plan.runs[name]):
+            if any(run.record is None for run in plan.evidence[name].runs):
                 lines.append(f"To train the missing runs of {name}: {plan.training_command(name)}")
-            if stale := stale_records(name, plan.runs[name]):
+            if stale := stale_records(name, plan.evidence[name].runs):
                 lines.append(
                     f"Stale records of other code or settings are kept in {stale[0].parents[1]}, "
                     f"and not used."

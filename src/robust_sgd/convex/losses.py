@@ -27,9 +27,13 @@ Step = Callable[[Array, Array, float, float, Array, Array], None]
 class Loss(NamedTuple):
     value: Value
     proximal: Step
-    convex: bool = True
-    """If not, it is |c(x)| for a smooth c, and its proximal step adds the talk's ρ-term."""
+    rho: Callable[[Array], float] | None = None
+    """For a nonconvex loss |c(x)|, its weak convexity from s. Its proximal step adds that term."""
     blocks: Literal["one", "classes", "halves"] = "one"
+
+    @property
+    def convex(self) -> bool:
+        return self.rho is None
 
 
 @inlined
@@ -177,6 +181,8 @@ LOSSES = {
     "quartic": Loss(quartic, quartic_proximal),
     "halfspace": Loss(halfspace, halfspace_proximal),
     "hinge": Loss(hinge, hinge_proximal, blocks="classes"),
-    "phase": Loss(phase, phase_proximal, convex=False),
-    "deconvolution": Loss(deconvolution, deconvolution_proximal, convex=False, blocks="halves"),
+    "phase": Loss(phase, phase_proximal, rho=lambda s: 2 * s[0]),
+    "deconvolution": Loss(
+        deconvolution, deconvolution_proximal, rho=lambda s: math.sqrt(s[0] * s[1]), blocks="halves"
+    ),
 }

@@ -10,9 +10,14 @@ import pandas as pd
 from robust_sgd.files import write_atomically
 from robust_sgd.plots.style import STYLE
 
+TEXT_COLUMNS = ("column", "keep", "variant", "scale", "note")
+
 
 def draw_figure(function: str, title: str, table: Path, output: Path) -> None:
-    tidy = pd.read_csv(table, dtype={"column": str})
+    tidy = pd.read_csv(
+        table, dtype=dict.fromkeys(TEXT_COLUMNS, str), keep_default_na=False, na_values=""
+    )
+    tidy = tidy.fillna(dict.fromkeys(TEXT_COLUMNS, ""))
     # "default" first, so that the user's matplotlibrc does not reach a tracked figure.
     with matplotlib.style.context(["default", STYLE]):
         figure = resolve_name(f"robust_sgd.plots.{function}")(tidy)

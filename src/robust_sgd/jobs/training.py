@@ -9,7 +9,6 @@ from typing import TextIO
 import numpy as np
 
 from robust_sgd.datasets.corruption import NoisyLabels
-from robust_sgd.errors import UserError
 from robust_sgd.files import write_atomically
 from robust_sgd.jobs.devices import claimed
 from robust_sgd.networks.convnet import IMAGE
@@ -37,9 +36,7 @@ def train_network(
     saved = layout.CHECKPOINTS / digest / f"{output.parents[1].name}-{spec.id}.pt"
     log.parent.mkdir(parents=True, exist_ok=True)
     with claimed(device) as free_device, log.open("w", buffering=1) as progress:
-        provenance = describe(engine, free_device, sources()[spec.dataset].data_hash)
-        if provenance.source_digest != digest:
-            raise UserError("The training code was edited while the workflow ran. Start it again.")
+        provenance = describe(engine, free_device, digest, sources()[spec.dataset].data_hash)
         record = train_resumably(spec, provenance, NoisyLabels.load(labels), saved, progress)
     write_atomically(output, record.line())
     saved.unlink(missing_ok=True)

@@ -1,10 +1,12 @@
 """The figures of network runs."""
 
+from itertools import cycle
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from robust_sgd.names import DATASETS, column_name
+from robust_sgd.names import DATASETS, column_name, model_name
 from robust_sgd.plots import style
 
 CURVE_NAMES = {
@@ -21,27 +23,77 @@ VERDICT_LOOKS = {
 
 
 def curves(table: pd.DataFrame) -> Figure:
-    rows = table.groupby(["dataset", "noise", "eps"], sort=False)
+    table["variant"] = table["column"].str.rpartition(": ")[0]
+    rows = table.groupby(["dataset", "noise", "eps", "variant", "scale"], sort=False)
     figure, grid = style.panels(len(rows), len(CURVE_NAMES))
-    for row, ((dataset, noise, eps), cells) in zip(grid, rows, strict=True):
-        row[1].set_title(f"{DATASETS[dataset]}, {noise} noise, ε = {eps:g}")
+    for row, ((dataset, noise, eps, variant, scale), cells) in zip(grid, rows, strict=True):
+        seeds = "–".join(map(str, sorted({cells.n.min(), cells.n.max()})))
+        parts = [DATASETS[dataset], f"{noise} noise", f"ε = {eps:g}", variant, f"{seeds} seeds"]
+        row[1].set_title(style.plain(", ".join(filter(None, parts)) + f"\n{scale}" * bool(scale)))
+        row[1].title.set_color(style.RED if scale else style.BLACK)
         for axes, (metric, name) in zip(row, CURVE_NAMES.items(), strict=True):
             axes.set(xlabel="Epoch", ylabel=name)
+            axes.xaxis.get_major_locator().set_params(integer=True)
             for column, curve in cells[cells.metric == metric].groupby("column", sort=False):
-                draw_curve(axes, column, curve)
-    notes = " ".join(table.note.dropna().unique())
-    return style.finish(figure, f"Means over seeds; bands are their 95% t intervals. {notes}")
+                draw_curve(axes, column.rpartition(": ")[2], curve)
+    return style.finish(
+        figure, f"Means over seeds; bands are their 95% t intervals. {notes(table)}"
+    )
+
+
+def notes(table: pd.DataFrame, column: str = "note") -> str:
+    return " ".join(table[column].unique())
 
 
 def draw_curve(axes: Axes, column: str, curve: pd.DataFrame) -> None:
-    seeds, diverged = curve.n.max(), curve.diverged.max()
-    count = f"n = {seeds}" + f", {diverged} diverged" * bool(diverged) if seeds else "not run"
+    diverged = curve.diverged.max()
+    mark = f" ({diverged} diverged)" * bool(diverged) if curve.n.max() else " (not run)"
     look = style.column_look(column)
     marker = "o" if curve["mean"].count() == 1 else ""  # one point makes no line
-    label = f"{column_name(column)} ({count})"
-    axes.plot(curve.epoch, curve["mean"], label=label, marker=marker, **look)
-    band = {"color": look["color"], "alpha": style.BAND_OPACITY, "linewidth": 0}
-    axes.fill_between(curve.epoch, curve.ci_low, curve.ci_high, **band)
+    axes.plot(curve.epoch, curve["mean"], label=column_name(column) + mark, marker=marker, **look)
+    style.band(axes, curve.epoch, curve.ci_low, curve.ci_high, look["color"])
+
+
+def by_noise_rate(table: pd.DataFrame) -> Figure:
+    table[["variant", "keep"]] = table["column"].str.rpartition(": ")[[0, 2]]
+    variants = table.groupby(["dataset", "noise", "variant"], sort=False)
+    figure, grid = style.wrapped_panels(len(variants), sharey=True)
+    for axes, ((dataset, noise, variant), cells) in zip(grid, variants, strict=True):
+        title = ", ".join(filter(None, [DATASETS[dataset], f"{noise} noise", variant]))
+        axes.set(title=style.plain(title), xlabel="Share of wrong labels, ε")
+        axes.set(ylabel="Test accuracy (%)", xticks=cells.eps.unique())
+        for (keep, line), marker in zip(cells.groupby("keep", sort=False), cycle("os^vD<>")):
+            line, look = line.sort_values("eps"), style.column_look(keep)
+            label = column_name(keep) + " (not run)" * (not line.n.any())
+            bars = {"yerr": line.ci_high - line["mean"], "capsize": 3, "elinewidth": 0.8}
+            axes.errorbar(line.eps, line["mean"], label=label, marker=marker, **bars, **look)
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, 0), min(high, 100))
+    compared = table.verdict.isin(["not comparable", "not run"])
+    mark = "Not the paper's scale or settings: see the table's notes." * bool(compared.any())
+    return style.finish(figure, f"Means over seeds; bars are their 95% t intervals. {mark}")
+
+
+def learning_rates(table: pd.DataFrame) -> Figure:
+    # What is left of a variant's name once the swept rate and model are taken out.
+    variant = table["column"].str.rpartition(": ")[0]
+    table["variant"] = variant.str.replace(r"(^|, )(learning_rate|model) [^,]+", "", regex=True)
+    settings = table.groupby(["dataset", "noise", "eps", "variant"], sort=False)
+    figure, grid = style.wrapped_panels(len(settings), height=3.6, sharey=True)
+    for axes, ((dataset, noise, eps, rest), cells) in zip(grid, settings, strict=True):
+        parts = [DATASETS[dataset], f"{noise} noise", f"ε = {eps:g}", rest.strip(", ")]
+        axes.set(title=style.plain(", ".join(filter(None, parts))), xscale="log", ylim=(-3, 100))
+        axes.set(xlabel="Initial learning rate", ylabel="Test accuracy (%)")
+        for (model, keep), line in cells.groupby(["model", "keep"], sort=False):
+            line = line.sort_values("learning_rate")
+            look = style.method_look(model, "uniform" if keep == "sgd" else "min3")
+            look |= style.column_look(keep) if model == "linear" else {}
+            kept = {"sgd": "keep all", "oracle": "oracle"}.get(keep, f"keep {keep}")
+            label = f"{model_name(model)}, {kept}"
+            axes.plot(line.learning_rate, line["mean"], label=label, fillstyle="none", **look)
+            style.band(axes, line.learning_rate, line.lowest, line.highest, look["color"])
+    caption = "Means over seeds; bands span the seeds. A run that overflows scores 0."
+    return style.finish(figure, f"{caption} {notes(table, 'scale')} {notes(table)}")
 
 
 def paper_vs_ours(table: pd.DataFrame) -> Figure:

@@ -1,9 +1,11 @@
 """The one look of all figures."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
@@ -39,10 +41,63 @@ def column_look(column: str) -> dict[str, Any]:
     return {"color": to_hex(colormaps["Blues"](min(1.0, 1.35 - float(column))))}
 
 
+MODEL_LOOKS = {
+    "linear": {"color": RED, "linestyle": "--", "marker": "o"},
+    "truncated": {"color": GREEN, "linestyle": "-", "marker": "s"},
+    "proximal": {"color": BLACK, "linestyle": ":", "marker": "x"},
+    "bundle": {"color": ORANGE, "linestyle": "-.", "marker": "^"},
+    "bundle_floored": {"color": PURPLE, "linestyle": "--", "marker": "v"},
+    "prox_linear": {"color": SKY, "linestyle": "-.", "marker": "+"},
+}
+SELECTION_LOOKS = {
+    "min2": {"color": SKY, "linestyle": "-", "marker": "^"},
+    "min3": {"color": BLUE, "linestyle": "-", "marker": "v"},
+    "min5": {"color": "#08306B", "linestyle": "-", "marker": "D"},
+    "median3": {"color": ORANGE, "linestyle": "-.", "marker": "P"},
+    "median5": {"color": PURPLE, "linestyle": "-.", "marker": "X"},
+}
+SPARE_LOOKS = [
+    {"color": color, "linestyle": ":", "marker": marker}
+    for color, marker in zip([GREEN, GREY, BLACK, ORANGE, SKY], "s*<>p", strict=True)
+]
+
+
+def method_look(
+    model: str, selection: str = "uniform", others: Sequence[str] = ()
+) -> dict[str, Any]:
+    """SGD with a selection has the selection's colour; any other model keeps its own.
+
+    `others` lists the figure's selections, so that those without a look get distinct ones.
+    """
+    look = MODEL_LOOKS.get(model, SPARE_LOOKS[1])
+    if selection == "uniform":
+        return dict(look)
+    spare = [each for each in others if each not in ("uniform", *SELECTION_LOOKS)]
+    own = SELECTION_LOOKS.get(selection) or SPARE_LOOKS[spare.index(selection) % len(SPARE_LOOKS)]
+    return own | ({} if model == "linear" else {"color": look["color"], "linestyle": (0, (5, 1))})
+
+
+def band(axes: Axes, x: Any, low: Any, high: Any, color: str) -> None:
+    axes.fill_between(x, low, high, color=color, alpha=BAND_OPACITY, linewidth=0)
+
+
+def plain(text: str) -> str:
+    """Users' text, which Matplotlib must not read as mathematics."""
+    return text.replace("$", r"\$")
+
+
 def panels(rows: int, columns: int, width: float = 3.4, height: float = 2.7, **shared: Any) -> Any:
     """A figure, with room for a title, a legend and a caption, and its grid of axes."""
     figure = Figure(figsize=(max(7.0, width * columns), height * rows + 1.2))
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def wrapped_panels(count: int, per_row: int = 3, **options: Any) -> Any:
+    """A figure and a flat list of `count` axes."""
+    figure, grid = panels(-(-count // per_row), min(count, per_row), **options)
+    for unused in grid.flat[count:]:
+        unused.remove()
+    return figure, list(grid.flat[:count])
 
 
 def finish(figure: Figure, caption: str) -> Figure:

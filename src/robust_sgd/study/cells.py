@@ -18,6 +18,8 @@ class Cell:
     runs: list[Run]
     printed: Printed | None
     variant: str = ""
+    best_epoch: bool = False
+    """Whether each run counts with its best test accuracy, not its last."""
 
     @property
     def label(self) -> str:
@@ -31,6 +33,9 @@ class Cell:
     @property
     def accuracies(self) -> list[float]:
         """Diverged runs count too: leaving them out would flatter the method."""
+        if self.best_epoch:
+            curves = (record.metrics.curves["test_accuracy"] for record in self.records)
+            return [max(value or 0 for value in curve) for curve in curves]
         return [record.metrics.test_accuracy for record in self.records]
 
     @property
@@ -50,7 +55,8 @@ class Cell:
     def verdict(self) -> Verdict:
         if not self.records:
             return "not run"
-        if self.paper is None or not (self.printed and self.printed.followed_by(self.runs[0].spec)):
+        same = self.printed and self.printed.followed_by(self.runs[0].spec) and not self.best_epoch
+        if not (self.printed and same) or self.paper is None:
             return "not comparable"
         return judge(self.accuracies, self.paper, self.printed.runs)
 

@@ -21,13 +21,23 @@ ENGINES = {
         "networks/truncated.py",
     ),
 }
-TABLES = ("study/**/*.py", "jobs/tables.py")
+CONVEX = ("compiling.py", "streams.py", "convex/*.py", "study/convex_grids.py", "study/trials.py")
+TABLES = ("names.py", "study/*.py", "study/tables/*.py", "jobs/tables.py")
 
 
 def training_digest(engine: EngineName) -> str:
     return source_digest(*TRAINING, *ENGINES[engine])
 
 
+def convex_digest() -> str:
+    return source_digest(*CONVEX)
+
+
+def table_digest(function: str) -> str:
+    computes = function.startswith("illustrations.")
+    return source_digest(*TABLES, *(CONVEX if computes else ()))
+
+
 def figure_digest(function: str) -> str:
     module = function.partition(".")[0]
-    return source_digest("jobs/figures.py", "plots/style.py", f"plots/{module}.py")
+    return source_digest("jobs/figures.py", "names.py", "plots/style.py", f"plots/{module}.py")

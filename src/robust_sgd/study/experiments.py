@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from robust_sgd.errors import UserError
+from robust_sgd.study.convex_grids import ConvexGrid
 from robust_sgd.study.documents import read_document, validated
 from robust_sgd.study.grids import MOST_RUNS, check_size, distinct
 from robust_sgd.study.layout import HOME
@@ -24,11 +25,13 @@ Keys = dict[str, Any]
 
 class Heading(Frozen):
     title: Text = ""
+    caption: Text = ""
     variants: dict[Text, Keys] = Field({"": {}}, min_length=1)
 
 
 class NetworkExperiment(Frozen):
     title: str = ""
+    caption: str = ""
     grids: tuple[NetworkGrid, ...]
 
     @model_validator(mode="after")
@@ -44,7 +47,23 @@ class NetworkExperiment(Frozen):
         return self.grids[0].dataset != "digits"
 
 
-def read_experiments(*files: Path) -> dict[str, NetworkExperiment]:
+class ConvexExperiment(Frozen):
+    title: str = ""
+    caption: str = ""
+    grids: tuple[ConvexGrid, ...]
+    costly: ClassVar[bool] = False
+
+    @model_validator(mode="after")
+    def fits_one_figure(self) -> Self:
+        if len({grid.measure for grid in self.grids}) > 1:
+            raise ValueError("measure: all variants must have the same one")
+        return self
+
+
+Experiment = NetworkExperiment | ConvexExperiment
+
+
+def read_experiments(*files: Path) -> dict[str, Experiment]:
     experiments = {}
     for file in files:
         entries = read_document(dict[Any, Any], file)
@@ -66,22 +85,26 @@ def read_experiments(*files: Path) -> dict[str, NetworkExperiment]:
     return experiments
 
 
-def shipped_experiments() -> dict[str, NetworkExperiment]:
+def shipped_experiments() -> dict[str, Experiment]:
     return read_experiments(*sorted(HOME.glob("config/*.yaml")))
 
 
-def parse_entry(entry: Any, origin: str) -> NetworkExperiment:
+def parse_entry(entry: Any, origin: str) -> Experiment:
     shared = lower_keys(validated(dict[Any, Any], entry, origin))
     own = {key: shared.pop(key) for key in Heading.model_fields if key in shared}
     heading = validated(Heading, own, origin)
+    variants = {label: shared | lower_keys(changes) for label, changes in heading.variants.items()}
+    convex = any({"problem", "stepsizes"} & set(keys) for keys in variants.values())
+    grid_type: Any = ConvexGrid if convex else NetworkGrid
     grids, runs = [], 0
-    for label, changes in heading.variants.items():
-        for keys in swept(shared | lower_keys(changes), label):
-            grids.append(
-                validated(NetworkGrid, keys, origin + f": variants: {label}" * bool(label))
-            )
+    for label, variant in variants.items():
+        for keys in swept(variant, label):
+            grids.append(validated(grid_type, keys, origin + f": variants: {label}" * bool(label)))
             check_size(runs := runs + grids[-1].size)
-    return validated(NetworkExperiment, {"title": heading.title, "grids": grids}, origin)
+    whole = heading.model_dump(exclude={"variants"}) | {"grids": grids}
+    if convex:
+        return validated(ConvexExperiment, whole, origin)
+    return validated(NetworkExperiment, whole, origin)
 
 
 def lower_keys(entry: dict[Any, Any]) -> Keys:

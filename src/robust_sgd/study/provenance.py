@@ -3,14 +3,20 @@
 import platform
 import subprocess
 from importlib.metadata import version
+from typing import Literal
 
 from robust_sgd.digests import PACKAGE
-from robust_sgd.study.dependencies import training_digest
+from robust_sgd.errors import UserError
+from robust_sgd.study.dependencies import convex_digest, training_digest
 from robust_sgd.study.records import Provenance
 from robust_sgd.study.runs import THREADS
 from robust_sgd.study.specs import EngineName
 
-PACKAGES = {"fused": ("numpy", "numba", "llvmlite"), "torch": ("numpy", "torch")}
+PACKAGES = {
+    "fused": ("numpy", "numba", "llvmlite"),
+    "torch": ("numpy", "torch"),
+    "convex": ("numpy", "numba", "llvmlite", "scipy"),
+}
 
 
 def git_state() -> tuple[str | None, bool | None]:
@@ -38,15 +44,19 @@ def processor(device: str) -> str:
     return f"{platform.machine()} {get_host_cpu_name()}"
 
 
-def describe(engine: EngineName, device: str, data_hash: str) -> Provenance:
-    """Called before training, so that edits made during a run are not credited with it."""
+def describe(
+    engine: EngineName | Literal["convex"], device: str, digest: str, data_hash: str = ""
+) -> Provenance:
+    """Called before a run, so that edits made during it are not credited with it."""
+    if digest != (convex_digest() if engine == "convex" else training_digest(engine)):
+        raise UserError("The code was edited while the workflow ran. Start it again.")
     commit, dirty = git_state()
     versions = {name: version(name) for name in ("robust-sgd", *PACKAGES[engine])}
     return Provenance(
         engine=engine,
         device=device,
         data_hash=data_hash,
-        source_digest=training_digest(engine),
+        source_digest=digest,
         commit=commit,
         dirty=dirty,
         versions={"python": platform.python_version(), **versions},

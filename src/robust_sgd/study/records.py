@@ -1,7 +1,7 @@
 """The record of a run. `docs/records.md` describes each field."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
@@ -24,7 +24,7 @@ class Metrics(Frozen):
 
 
 class Provenance(Frozen):
-    engine: EngineName
+    engine: EngineName | Literal["convex"]
     device: str
     data_hash: str
     source_digest: str
@@ -47,9 +47,23 @@ class Record(Frozen):
         return self.model_dump_json() + "\n"
 
 
-def parse_record(text: bytes, origin: str) -> Record:
+class TrialsRecord(Frozen):
+    """All trials of a convex grid. Its `metrics` are columns, with an entry for each trial."""
+
+    format: Literal[1]
+    spec: dict[str, Any]
+    status: Literal["ok", "diverged"]
+    metrics: dict[str, list[Any]]
+    curve_steps: list[int]
+    provenance: Provenance
+
+
+Kind = TypeVar("Kind", Record, TrialsRecord)
+
+
+def parse_record(kind: type[Kind], text: bytes, origin: str) -> Kind:
     try:
-        return Record.model_validate_json(text.decode("utf-8-sig", errors="replace"))
+        return kind.model_validate_json(text.decode("utf-8-sig", errors="replace"))
     except ValidationError as error:
         problem = error.errors()[0]
         field = "".join(f"{part}: " for part in problem["loc"])
@@ -57,7 +71,11 @@ def parse_record(text: bytes, origin: str) -> Record:
 
 
 def read_record(path: Path) -> Record:
-    return parse_record(path.read_bytes(), str(path))
+    return parse_record(Record, path.read_bytes(), str(path))
+
+
+def read_trials(path: Path) -> TrialsRecord:
+    return parse_record(TrialsRecord, path.read_bytes(), str(path))
 
 
 def read_records(path: Path) -> dict[Spec, Record]:
@@ -65,7 +83,7 @@ def read_records(path: Path) -> dict[Spec, Record]:
     records: dict[Spec, Record] = {}
     for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else [], 1):
         if line.strip():
-            record = parse_record(line, f"{path}, line {number},")
+            record = parse_record(Record, line, f"{path}, line {number},")
             if records.setdefault(record.spec, record) is not record:
                 raise UserError(f"{path}, line {number}, repeats the run {record.spec.id}")
     return records

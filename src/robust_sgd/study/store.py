@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from robust_sgd.digests import source_digest
+from robust_sgd.digests import source_digest, text_digest
 from robust_sgd.errors import UserError
 from robust_sgd.study import dependencies, layout
-from robust_sgd.study.experiments import NetworkExperiment
+from robust_sgd.study.convex_grids import ConvexGrid
+from robust_sgd.study.experiments import ConvexExperiment, NetworkExperiment
 from robust_sgd.study.network_grids import NetworkGrid
 from robust_sgd.study.records import Record, read_record, read_records
 from robust_sgd.study.specs import Corruption, Spec
@@ -24,14 +25,15 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """An experiment with its runs: all that a table may read."""
+class Batch:
+    """The trials of one convex grid, which share a record. They are never published."""
 
-    name: str
-    experiment: NetworkExperiment
-    runs: list[Run]
-    command: str
-    """The command that trains its missing runs."""
+    grid: ConvexGrid
+    path: Path
+
+    @property
+    def source(self) -> Literal["local"] | None:
+        return "local" if self.path.exists() else None
 
 
 def labels_file(corruption: Corruption) -> Path:
@@ -63,6 +65,14 @@ def find_run(name: str, spec: Spec, grid: NetworkGrid, published: dict[Spec, Rec
     if (record.spec, record.provenance.source_digest) != (spec, digest):
         raise UserError(f"{path} holds another run than its path says. Move or delete it.")
     return Run(spec, grid, path, record, "local")
+
+
+def find_batches(name: str, experiment: ConvexExperiment) -> list[Batch]:
+    folder = layout.RUNS / name / dependencies.convex_digest()
+    return [
+        Batch(grid, folder / f"{grid.problem}-{text_digest(grid.model_dump_json())}.json")
+        for grid in experiment.grids
+    ]
 
 
 def stale_records(name: str, runs: list[Run]) -> list[Path]:

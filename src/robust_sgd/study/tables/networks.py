@@ -8,8 +8,9 @@ import pandas as pd
 
 from robust_sgd.names import DATASETS, column_name
 from robust_sgd.study.cells import Cell, cells_of
+from robust_sgd.study.evidence import Evidence
 from robust_sgd.study.reference import paper, reduction
-from robust_sgd.study.store import Evidence, Run
+from robust_sgd.study.store import Run
 from robust_sgd.study.tables.table import Table
 from robust_sgd.study.tables.typesetting import Sheet
 from robust_sgd.study.verdicts import interval
@@ -42,26 +43,50 @@ def summary(*evidence: Evidence) -> Table:
         for key in [(printed.dataset, printed.noise, eps, column)]
     ]
     notes = [note for each in evidence for note in caveats(each)]
-    notes += [TABLE1_FOOTNOTE, "The workflow has no CIFAR-10 experiment."]
-    return Table(tidy_cells(cells), accuracy_sheet(cells, notes))
+    notes.append(TABLE1_FOOTNOTE)
+    return Table(tidy_cells(cells), accuracy_sheet(cells, notes, side_by_side=True))
 
 
 def curves(*evidence: Evidence) -> Table:
-    """Means over seeds by epoch. From the epoch in which a run diverged, they are left empty."""
+    """Means over seeds by epoch. From the epoch in which a run diverged, they are left empty.
+
+    Each data set is shown from the first experiment that has curves of it, so a reduced one stands
+    in only until the full one has run.
+    """
+    watched = [[run for run in each.runs if run.spec.evaluate_every_epoch] for each in evidence]
+    shown: dict[str, int] = {}
+    for place in sorted(range(len(watched)), key=lambda i: not any(r.record for r in watched[i])):
+        for run in watched[place]:
+            shown.setdefault(run.spec.dataset, place)
     rows = []
-    for each in evidence:
-        for cell in cells_of(each.runs):
-            shared = {
-                "diverged": cell.diverged,
-                "source": cell.source,
-                "note": " ".join(caveats(each)),
-            }
+    for place in sorted(set(shown.values())):
+        for cell in cells_of(watched[place]):
+            spec, absent = cell.runs[0].spec, missing_note(evidence[place], watched[place])
+            marks = {"diverged": cell.diverged, "source": cell.source, "scale": reduction(spec)}
             for metric in CURVES:
                 by_seed = [record.metrics.curves[metric] for record in cell.records]
-                for epoch in range(cell.runs[0].spec.epochs):
+                for epoch in range(spec.epochs):
                     values = [value_at(curve, epoch) for curve in by_seed]
-                    point = {"metric": metric, "epoch": epoch + 1}
-                    rows.append(position(cell) | point | estimate(values) | shared)
+                    point = {"metric": metric, "epoch": epoch + 1} | estimate(values)
+                    rows.append(position(cell) | point | marks | {"note": absent})
+    return Table(pd.DataFrame(rows))
+
+
+def learning_rates(evidence: Evidence) -> Table:
+    """With the extremes over seeds, since a run that dies makes an interval meaningless."""
+    rows = [
+        position(cell)
+        | {"model": spec.model, "learning_rate": spec.learning_rate, "keep": cell.column}
+        | estimate(cell.accuracies)
+        | {
+            "lowest": min(cell.accuracies, default=None),
+            "highest": max(cell.accuracies, default=None),
+        }
+        | {"diverged": cell.diverged, "source": cell.source, "scale": reduction(spec)}
+        | {"note": missing_note(evidence, evidence.runs)}
+        for cell in cells_of(evidence.runs)
+        for spec in [cell.runs[0].spec]
+    ]
     return Table(pd.DataFrame(rows))
 
 
@@ -70,12 +95,15 @@ def value_at(curve: list[float | None], epoch: int) -> float:
     return math.nan if value is None else value
 
 
+def missing_note(evidence: Evidence, runs: list[Run]) -> str:
+    missing = sum(run.record is None for run in runs)
+    count = f"{missing} of {len(runs)} runs of {evidence.name}"
+    return f"{count} are not run. To train them: {evidence.command}" if missing else ""
+
+
 def caveats(evidence: Evidence) -> list[str]:
-    notes = list(dict.fromkeys(map(reduction, evidence.experiment.grids)))
-    if missing := sum(run.record is None for run in evidence.runs):
-        count = f"{missing} of {len(evidence.runs)} runs of {evidence.name}"
-        notes.append(f"{count} are not run. To train them: {evidence.command}")
-    return list(filter(None, notes))
+    marks = dict.fromkeys(reduction(run.spec) for run in evidence.runs)
+    return list(filter(None, [*marks, missing_note(evidence, evidence.runs)]))
 
 
 def position(cell: Cell) -> dict[str, object]:
@@ -108,7 +136,7 @@ def basis(cell: Cell) -> str:
     return f"{len(cell.records)} {cell.source}" if cell.records else ""
 
 
-def accuracy_sheet(cells: list[Cell], notes: list[str]) -> Sheet:
+def accuracy_sheet(cells: list[Cell], notes: list[str], side_by_side: bool = False) -> Sheet:
     """As in the paper: a row for each noise rate, a column for each method."""
     lines: dict[str, Callable[[Cell], str]] = {"ours": our_value}
     legend = ["Test accuracy in percent after the last epoch: mean ± half its 95% t interval."]
@@ -123,16 +151,23 @@ def accuracy_sheet(cells: list[Cell], notes: list[str]) -> Sheet:
     elif bases:
         legend.append(f"Each of our values rests on {bases.pop()} records, one a seed.")
 
-    rows = defaultdict(list)
+    rows: dict[str, dict[tuple[str, str], Cell]] = defaultdict(dict)
     for cell in cells:
-        rows[cell.eps].append(cell)
-    several = len({cell.dataset for cell in cells}) > 1
+        row_name = f"{cell.eps:g}" + f", {cell.variant}" * bool(cell.variant)
+        rows[row_name][cell.dataset if side_by_side else "", cell.column] = cell
+    columns = list(dict.fromkeys(key for row in rows.values() for key in row))
     header = [
-        f"{DATASETS[cell.dataset]} " * several + column_name(cell.column)
-        for cell in rows[cells[0].eps]
+        f"{DATASETS.get(dataset, '')} {column_name(name)}".strip() for dataset, name in columns
     ]
     blocks = [
-        [[f"{eps:g}" * (name == "ours"), name, *map(text, row)] for name, text in lines.items()]
-        for eps, row in rows.items()
+        [
+            [
+                row_name * (line == "ours"),
+                line,
+                *(text(row[c]) if c in row else "" for c in columns),
+            ]
+            for line, text in lines.items()
+        ]
+        for row_name, row in rows.items()
     ]
     return Sheet(["ε", "", *header], blocks, legend + notes)

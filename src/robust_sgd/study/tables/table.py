@@ -14,3 +14,8 @@ class Table(NamedTuple):
 
     def csv(self) -> str:
         return str(self.tidy.to_csv(index=False, lineterminator="\n"))
+
+
+def significant(tidy: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """Rounded to four digits, which processors agree on."""
+    return tidy.assign(**{name: tidy[name].map("{:.4g}".format).astype(float) for name in columns})

@@ -1,0 +1,47 @@
+"""Each model as the function that it is, for drawing and checking. `models` minimises them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from robust_sgd.convex.arguments import as_samples
+from robust_sgd.convex.losses import LOSSES, Array
+
+Function = Callable[[Array], float]
+
+
+def loss_and_gradient(x: Array, a: Array, b: float, loss: str) -> tuple[float, Array]:
+    [features], [norms], _ = as_samples(loss, a[None], np.array([b]), x.size)
+    scores, slopes = (features * x.reshape(len(norms), -1)).sum(axis=1), np.empty(len(norms))
+    value = LOSSES[loss].value.py_func(scores, norms, b, slopes)  # type: ignore[attr-defined]
+    return float(value), (slopes[:, None] * features).reshape(x.shape)
+
+
+def weak_convexity(a: Array, loss: str) -> float:
+    """The ρ for which the sample's loss plus ρ‖x‖²/2 is convex."""
+    rho = LOSSES[loss].rho
+    return rho(as_samples(loss, a[None], np.zeros(1), a.size).norms[0]) if rho else 0.0
+
+
+def model_function(
+    x: Array, a: Array, b: float, stepsize: float, loss: str, model: str
+) -> Function:
+    def tangent(point: Array) -> Function:
+        value, slope = loss_and_gradient(point, a, b, loss)
+        return lambda y: float(value + np.vdot(slope, y - point))
+
+    def regularised(y: Array) -> float:
+        return loss_and_gradient(y, a, b, loss)[0] + rho / 2 * float(np.vdot(y - x, y - x))
+
+    (f, g), rho = loss_and_gradient(x, a, b, loss), weak_convexity(a, loss)
+    truncated_stepsize = min(stepsize, f / np.vdot(g, g)) if g.any() else 0
+    line, far, near = (tangent(x - t * g) for t in (0, stepsize, truncated_stepsize))
+    functions: dict[str, Function] = {
+        "linear": line,
+        "truncated": lambda y: max(line(y), 0),
+        "bundle": lambda y: max(line(y), far(y)),
+        "bundle_floored": lambda y: max(line(y), near(y), 0),
+        "prox_linear": regularised if LOSSES[loss].convex else lambda y: abs(line(y)),
+        "proximal": regularised,
+    }
+    return functions[model]

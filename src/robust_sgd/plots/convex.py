@@ -1,0 +1,196 @@
+"""The figures of convex trials. Each has a panel for every setting that its table varies."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from robust_sgd.names import model_name, selection_name
+from robust_sgd.plots import style
+
+SETTING_NAMES = {
+    "variant": "{}",
+    "noise_variance": "noise variance {:g}",
+    "kappa": "κ = {:g}",
+    "eps": "ε = {:g}",
+    "stepsize": "step size {:g}",
+    "iterate": "{}",
+}
+AXIS_NAMES = {"eps": "Share of outliers, ε", "stepsize": "Initial step size, α₀"}
+ITERATE_NAMES = {"last": "last iterate", "average": "average", "moving_average": "moving average"}
+LARGEST = 1e30
+"""Where a value that is larger or infinite is drawn."""
+GOOD_ERROR = 0.1
+
+
+def settings(table: pd.DataFrame, *on_axes: str) -> list[tuple[str, pd.DataFrame]]:
+    """Each panel's title and rows."""
+    table = table.replace({"iterate": ITERATE_NAMES})
+    # A setting that only differs between variants is already named by them.
+    variety = table.groupby("variant").nunique().max().to_dict() | {
+        "variant": table.variant.nunique()
+    }
+    keys = [key for key in SETTING_NAMES if variety.get(key, 0) > 1 and key not in on_axes]
+    if not keys:
+        return [("", table)]
+    return [
+        (
+            style.plain(
+                ", ".join(SETTING_NAMES[k].format(v) for k, v in zip(keys, values, strict=True))
+            ),
+            rows,
+        )
+        for values, rows in table.groupby(keys, sort=False, dropna=False)
+    ]
+
+
+def method_label(model: str, selection: str, start: str) -> str:
+    if model == "linear" and selection.startswith("min"):
+        label = f"MKL-SGD, k = {selection.removeprefix('min')}"
+    elif model == "linear" and selection != "uniform":
+        label = selection_name(selection).capitalize()
+    else:
+        label = model_name(model) + f", {selection_name(selection)}" * (selection != "uniform")
+    return label + ", least-squares start" * (start != "random")
+
+
+def methods(
+    rows: pd.DataFrame, table: pd.DataFrame
+) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """Each method's rows and look. Hollow markers keep lines visible where they coincide."""
+    for (model, selection, start), line in rows.groupby(
+        ["model", "selection", "start"], sort=False
+    ):
+        look = style.method_look(model, selection, list(table.selection.unique()))
+        look |= {"label": method_label(model, selection, start), "fillstyle": "none"}
+        if start != "random":
+            look |= {"linestyle": ":", "fillstyle": "full"}
+        yield line.assign(**line[["median", "low", "high"]].clip(upper=LARGEST)), look
+
+
+def range_notes(table: pd.DataFrame) -> str:
+    floor = " Values below 1e-10 are drawn there." * bool(table.low.min() <= 1e-10)
+    return floor + " Trials that diverged count as the worst." * bool(table.diverged.any())
+
+
+def times(table: pd.DataFrame) -> Figure:
+    panels = settings(table, "stepsize")
+    figure, grid = style.wrapped_panels(len(panels), width=4.0, height=3.5)
+    for axes, (title, rows) in zip(grid, panels, strict=True):
+        cap, accuracy = rows.cap.max(), rows.accuracy.max()
+        axes.set(title=title, xscale="log", xlabel=AXIS_NAMES["stepsize"], ylim=(0, 1.06 * cap))
+        axes.set_ylabel(f"Steps until F − F* ≤ {accuracy:g}")
+        axes.axhline(cap, color=style.GREY, linewidth=0.7)
+        lines = list(methods(rows, table))
+        for place, (line, look) in enumerate(lines):
+            line = line.sort_values("stepsize")
+            every = (place, len(lines)) if len(line) > 20 else None
+            axes.plot(line.stepsize, line["median"], markevery=every, **look)
+            style.band(axes, line.stepsize, line.low, line.high, look["color"])
+    return style.finish(
+        figure,
+        f"Medians over {table.trials.max()} trials; bands span 5% to 95% of them. A trial that "
+        f"diverges or never gets there counts at the cap, the grey line.",
+    )
+
+
+def paths(table: pd.DataFrame) -> Figure:
+    panels = settings(table)
+    of_distance = table.measure[0] == "path"
+    figure, grid = style.wrapped_panels(len(panels), width=3.7, height=3.3, sharey=True)
+    for axes, (title, rows) in zip(grid, panels, strict=True):
+        axes.set(
+            title=title, xlabel="Step", yscale="log", xscale="log" if of_distance else "linear"
+        )
+        for line, look in methods(rows, table):
+            axes.plot(line.step, line["median"], **look | {"marker": ""})
+            style.band(axes, line.step, line.low, line.high, look["color"])
+    grid[0].set_ylabel("Distance of the iterate from w*" if of_distance else "Mean loss, F(x)")
+    caption = f"Medians over {table.trials.max()} trials; bands span 5% to 95% of them."
+    return style.finish(figure, caption + range_notes(table))
+
+
+def distances(table: pd.DataFrame) -> Figure:
+    x = "eps" if "eps" in table and table.stepsize.nunique() == 1 else "stepsize"
+    panels = settings(table, x)
+    figure, grid = style.wrapped_panels(len(panels), 2 if len(panels) == 4 else 3, width=4.0)
+    for axes, (title, rows) in zip(grid, panels, strict=True):
+        axes.set(title=title, xlabel=AXIS_NAMES[x], yscale="log", ylabel=error_name(table))
+        axes.set(**({"xticks": rows.eps.unique()} if x == "eps" else {"xscale": "log"}))
+        lines = list(methods(rows, table))
+        for place, (line, look) in enumerate(lines):
+            line, shift = line.sort_values(x), place - (len(lines) - 1) / 2
+            places = line.eps + 0.006 * shift if x == "eps" else line.stepsize * 1.04**shift
+            axes.plot(places, line["median"], markersize=5, **look)
+            axes.vlines(places, line.low, line.high, color=look["color"], linewidth=0.9)
+    iterates = " or ".join(ITERATE_NAMES[each] for each in table.iterate.unique())
+    caption = (
+        f"At the {iterates}. Medians over {table.trials.max()} paired seeds; whiskers span 5% to "
+        f"95% of them. Points are shifted sideways to stay apart."
+    )
+    return style.finish(figure, caption + range_notes(table))
+
+
+def error_name(table: pd.DataFrame) -> str:
+    return "Distance from w*" + ", over ‖w*‖" * bool(table.relative.any())
+
+
+def heatmaps(table: pd.DataFrame) -> Figure:
+    panels = settings(table, "eps", "stepsize")
+    rows_each = table.groupby(["method", "eps"]).ngroups
+    figure, [grid] = style.panels(1, len(panels), 2.25, 0.15 * rows_each + 1.3)
+    for axes, (title, rows) in zip(grid, panels, strict=True):
+        axes.set_title(title.replace(", ", "\n"))
+        image = draw_heatmap(axes, rows, labelled=axes is grid[0])
+    figure.colorbar(
+        image, ax=grid, label=f"{error_name(table)} (median)", aspect=45, pad=0.01, extend="both"
+    )
+    return style.finish(
+        figure,
+        f"{table.trials.max()} paired seeds a cell. A dot marks a median under {GOOD_ERROR}, and a "
+        f"larger one that 95% of the seeds are too. A cross marks that most seeds diverged.",
+    )
+
+
+def draw_heatmap(axes: Axes, rows: pd.DataFrame, labelled: bool) -> Any:
+    """A block of rows for each method, with a row for each outlier rate."""
+    block, names = pd.factorize(
+        rows.apply(lambda r: method_label(r.model, r.selection, r.start), axis=1)
+    )
+    (within, rates), (x, stepsizes) = (
+        pd.factorize(rows[k], sort=True) for k in ("eps", "stepsize")
+    )
+    y, errors = block * len(rates) + within, np.empty((len(names) * len(rates), len(stepsizes)))
+    errors[y, x] = rows["median"].clip(upper=LARGEST)
+    image = axes.imshow(errors, colormaps["cividis"], LogNorm(1e-3, 3), aspect="auto")
+    for marked, size in ((rows["median"] < GOOD_ERROR, 1.5), (rows.high < GOOD_ERROR, 3.5)):
+        axes.plot(x[marked], y[marked], "o", color="white", markersize=size)
+    dead = 2 * rows.diverged > rows.trials
+    axes.plot(x[dead], y[dead], "x", color=style.BLACK, markersize=4, markeredgewidth=0.7)
+    axes.hlines(
+        np.arange(1, len(names)) * len(rates) - 0.5, -0.5, x.max() + 0.5, "white", linewidth=2
+    )
+    ticks = range(0, len(stepsizes), -(-len(stepsizes) // 5))
+    axes.set_xticks(
+        ticks,
+        [f"{stepsizes[tick]:.0e}".replace("e+0", "e").replace("e-0", "e-") for tick in ticks],
+        size=8,
+    )
+    axes.set(xlabel=AXIS_NAMES["stepsize"], yticks=[])
+    axes.grid(False)
+    if labelled:
+        axes.set_yticks(
+            range(len(errors)), [f"ε = {rate:g}" for rate in rates] * len(names), size=7
+        )
+        outer = axes.secondary_yaxis(-0.3)
+        outer.set_yticks(
+            (np.arange(len(names)) + 0.5) * len(rates) - 0.5, names.str.replace(", ", ",\n")
+        )
+        outer.tick_params(length=0)
+        outer.spines["left"].set_visible(False)
+    return image

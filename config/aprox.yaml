@@ -63,7 +63,7 @@ aprox-phase-retrieval: &phase
 
 aprox-sensitivity:
   <<: *least-squares
-  title: Three settings in which the talk's picture does not appear
+  title: Three settings that are less favourable to the talk
   caption: Each undoes a choice that we made after seeing results.
   variants:
     Hinge loss, no margin filter:

@@ -19,7 +19,7 @@ mkl-fig3: &regression
 mkl-fig5: &by-step
   <<: *regression
   title: "Figure 5: distance by step, d = 50, no noise"
-  caption: A larger k is slower, and ends closer.
+  caption: A larger k is slower. It ends closer, unless it sticks in a bad minimum.
   features: 50
   noise_variance: 0
   kappa: 1
@@ -71,9 +71,7 @@ mkl-added-outliers:
 
 combined-regression:
   title: "Selection × model, over step size × share of outliers"
-  caption: >-
-    Neither source tries this. Selection alone needs a tuned step size, and a better model alone is
-    pulled off by outliers. Selection costs k loss evaluations a step.
+  caption: Neither source tries this. Selection costs k loss evaluations a step.
   problem: regression
   features: 10
   eps: [0, 0.1, 0.2, 0.3, 0.4]

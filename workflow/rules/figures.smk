@@ -5,6 +5,7 @@ def figure_job(wildcards):
         depends_on=dependencies.figure_digest(result.figure),
         function=result.figure,
         title=result.title,
+        caption=result.caption,
         table=result.csv,
         output=result.png,
     )

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from robust_sgd.convex.loop import Samples
 from robust_sgd.convex.losses import LOSSES, Array
+from robust_sgd.convex.vectors import padded
 
 MOST_CLASSES = 100_000
 
@@ -97,4 +98,4 @@ def as_samples(loss: str, rows: Array, targets: Array, size: int) -> Samples:
     """For an iterate of `size` numbers."""
     features = rows.reshape(len(rows), 2 if LOSSES[loss].blocks == "halves" else 1, -1)
     norms = np.einsum("ijk,ijk->ij", features, features)
-    return Samples(features, norms.repeat(size // rows.shape[1], axis=1), targets)
+    return Samples(padded(features), norms.repeat(size // rows.shape[1], axis=1), targets)

@@ -11,7 +11,8 @@ Function = Callable[[Array], float]
 
 
 def loss_and_gradient(x: Array, a: Array, b: float, loss: str) -> tuple[float, Array]:
-    [features], [norms], _ = as_samples(loss, a[None], np.array([b]), x.size)
+    [norms] = as_samples(loss, a[None], np.array([b]), x.size).norms
+    features = a.reshape(-1, x.size // len(norms))
     scores, slopes = (features * x.reshape(len(norms), -1)).sum(axis=1), np.empty(len(norms))
     value = LOSSES[loss].value.py_func(scores, norms, b, slopes)  # type: ignore[attr-defined]
     return float(value), (slopes[:, None] * features).reshape(x.shape)

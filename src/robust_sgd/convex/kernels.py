@@ -11,7 +11,7 @@ from robust_sgd.digests import source_digest
 
 SOURCES = (
     "compiling.py",
-    *(f"convex/{name}.py" for name in ("kernels", "losses", "models", "loop")),
+    *(f"convex/{name}.py" for name in ("kernels", "losses", "models", "vectors", "loop")),
 )
 # Nothing here allocates, and counting references to arrays would cost more than a step does.
 LEAN = {**OPTIONS, "_nrt": False, "no_cfunc_wrapper": True}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from robust_sgd.convex.kernels import inlined, specialised
 from robust_sgd.convex.losses import LOSSES, Array, Step, Value
 from robust_sgd.convex.models import MODELS, SCRATCH_ROWS
+from robust_sgd.convex.vectors import advance, dot
 
 Indices = NDArray[np.int64]
 
@@ -20,14 +21,14 @@ loss_value, model_step, ONE_BLOCK = cast(Value, None), cast(Step, None), False
 
 class Samples(NamedTuple):
     features: Array
-    """Samples × parts × width. One part serves all blocks, or each block has its own."""
+    """Samples × parts × padded width. One part serves all blocks, or each block has its own."""
     norms: Array
     """Samples × blocks: ‖a_j‖²."""
     targets: Array
 
 
 class Iterates(NamedTuple):
-    """Each is blocks × width."""
+    """Each is blocks × padded width."""
 
     last: Array
     total: Array
@@ -47,30 +48,9 @@ class Scratch(NamedTuple):
 
 
 @inlined
-def dot(a: Array, x: Array) -> float:
-    """In four running sums: fast, yet in one order on every processor."""
-    s0 = s1 = s2 = s3 = 0.0
-    one, two, four, size = np.uint64(1), np.uint64(2), np.uint64(4), np.uint64(len(x))
-    i = np.uint64(0)  # unsigned, or numba would test each index for a negative value
-    while i + four <= size:
-        s0 += a[i] * x[i]
-        s1 += a[i + one] * x[i + one]
-        s2 += a[i + two] * x[i + two]
-        s3 += a[i + two + one] * x[i + two + one]
-        i += four
-    if i + two <= size:
-        s0 += a[i] * x[i]
-        s1 += a[i + one] * x[i + one]
-        i += two
-    if i < size:
-        s2 += a[i] * x[i]
-    return (s0 + s2) + (s1 + s3)
-
-
-@inlined
 def score(a: Array, x: Array, z: Array) -> None:
     for block in range(len(z)):
-        z[block] = dot(a[min(block, len(a) - 1)], x[block])
+        z[block] = dot(a[block if len(a) > 1 else 0], x[block])
 
 
 @inlined
@@ -102,26 +82,23 @@ def take_steps(
     features, norms, targets = samples
     x, total, moving_average = iterates
     blocks, k, marked = 1 if ONE_BLOCK else len(x), draws.shape[1], 0
-    move = scratch.move[:blocks]
+    # Reshaped to what they are, so that with one block the compiler drops every loop over blocks.
+    move, scores = scratch.move.reshape(blocks), scratch.scores.reshape((k, blocks))
     for step in range(len(draws)):
         for place in range(k):
-            sample, z = draws[step, place], scratch.scores[place, :blocks]
+            sample, z = draws[step, place], scores[place]
             score(features[sample], x, z)
             if k > 1:
                 scratch.losses[place] = loss_value(z, norms[sample], targets[sample], move)
         place = place_of_rank(scratch.losses, rank) if k > 1 else 0
-        sample, z = draws[step, place], scratch.scores[place, :blocks]
+        sample, z = draws[step, place], scores[place]
         if not math.isfinite(z[0]):
             return step
 
         model_step(z, norms[sample], targets[sample], stepsizes[step], move, scratch.model)
         for block in range(blocks):
-            a, c = features[sample, min(block, features.shape[1] - 1)], move[block]
-            for i in range(x.shape[1]):
-                new = x[block, i] - c * a[i]
-                x[block, i] = new
-                total[block, i] += new
-                moving_average[block, i] += moving_weight * (new - moving_average[block, i])
+            a = features[sample, block if features.shape[1] > 1 else 0]
+            advance(x[block], total[block], moving_average[block], a, move[block], moving_weight)
 
         if marked < len(marks) and marks[marked] == step + 1:
             for block in range(blocks):

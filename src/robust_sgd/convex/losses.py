@@ -100,11 +100,12 @@ def halfspace_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: 
 def hinge(z: Array, s: Array, b: float, g: Array) -> float:
     """max over i ≠ b of [1 + ⟨a, x_i − x_b⟩]₊. Ties go to the lowest class."""
     label = rival = int(b)
-    loss = 0.0
+    loss, margin = 0.0, 1 - z[label]
     for other in range(len(z)):
         g[other] = 0
-        if other != label and 1 + z[other] - z[label] > loss:
-            rival, loss = other, 1 + z[other] - z[label]
+        violation = z[other] + margin
+        worse = (violation > loss) & (other != label)  # no branch, since none could be predicted
+        rival, loss = other if worse else rival, violation if worse else loss
     g[rival] += 1
     g[label] -= 1
     return loss

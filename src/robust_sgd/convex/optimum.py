@@ -34,7 +34,10 @@ def within(problem: Problem, loss: str, accuracy: float) -> Callable[[Array], Ar
     """
     A, b = problem.A, problem.b
     if loss == "squared":  # a quadratic form, which is much cheaper than a pass over the data
-        best, factor = np.linalg.lstsq(A, b)[0], np.linalg.qr(A, "r").T / np.sqrt(2 * len(A))
+        best, factor = (
+            np.linalg.lstsq(A, b)[0],
+            np.transpose(np.linalg.qr(A, "r")) / np.sqrt(2 * len(A)),
+        )
 
         def close(path: Array) -> Array:
             with np.errstate(over="ignore", invalid="ignore"):

@@ -13,6 +13,7 @@ from robust_sgd.convex import arguments as check
 from robust_sgd.convex import loop
 from robust_sgd.convex.losses import LOSSES, Array
 from robust_sgd.convex.models import MODELS
+from robust_sgd.convex.vectors import padded
 from robust_sgd.streams import stream
 
 FIRST_CHUNK, MOST_DRAWS = 256, 2**15
@@ -96,7 +97,11 @@ def solve(
         x = np.zeros(shape) if LOSSES[loss].convex else stream(seed, "start").normal(size=shape)
 
     samples = check.as_samples(loss, rows, targets.ravel(), x.size)
-    x = x.reshape(samples.norms.shape[1], -1)
+    width, x = x.size // samples.norms.shape[1], padded(x.reshape(samples.norms.shape[1], -1))
+
+    def unpadded(points: Array) -> Array:
+        return points[..., :width].reshape(*points.shape[:-2], *shape)
+
     iterates = loop.Iterates(x.copy(), np.zeros_like(x), x.copy())
     scratch, path = loop.Scratch.make(k, len(x)), np.empty((len(marks), *x.shape))
     done = marked = 0
@@ -108,18 +113,18 @@ def solve(
         )
         new = path[marked : marked + due.searchsorted(taken, "right")]
         done, marked = done + taken, marked + len(new)
-        if (until and len(new) and until(new.reshape(-1, *shape))) or taken < len(draws):
+        if (until and len(new) and until(unpadded(new))) or taken < len(draws):
             break
 
     first, last = objective(loss, samples, np.stack([x, iterates.last]))
     finite = taken == len(draws) and np.isfinite(iterates.last).all()
     return Solution(
-        x=iterates.last.reshape(shape),
-        average=(iterates.total / done if done else x.copy()).reshape(shape),
-        moving_average=iterates.moving_average.reshape(shape),
+        x=unpadded(iterates.last),
+        average=unpadded(iterates.total / done if done else x.copy()),
+        moving_average=unpadded(iterates.moving_average),
         status="ok" if finite and last / BLOW_UP <= max(first, 1) else "diverged",
         steps=done,
-        path=path[:marked].reshape(-1, *shape),
+        path=unpadded(path[:marked]),
     )
 
 
@@ -147,7 +152,7 @@ def step(
 def objective(loss: str, samples: loop.Samples, path: Array, cap: float = math.inf) -> Array:
     """The mean loss at each point of a path. Values over `cap` are cut short, as infinity."""
     blocks, means = samples.norms.shape[1], np.empty(len(path))
-    points = path.reshape(len(path), blocks, samples.features.shape[2])
+    points = padded(path.reshape(len(path), blocks, math.prod(path.shape[1:]) // blocks))
     loop.compiled_mean_losses(loss)(samples, loop.Scratch.make(1, blocks), points, cap, means)
     return means
 

@@ -4,7 +4,7 @@ import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def train_resumably(
 ) -> Record:
     start = time.perf_counter()
     training, test = load_examples(sources()[spec.dataset], layout.DOWNLOADS / spec.dataset, noisy)
-    engine = start_engine(spec, provenance.engine, provenance.device)
+    engine = start_engine(spec, cast(EngineName, provenance.engine), provenance.device)
     checkpoint, history = None, History()
     if model := getattr(engine, "model", None):  # a fused run is too short to need checkpoints
         from robust_sgd.networks.checkpoints import Checkpoint

@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.figure import Figure
 
 from robust_sgd.names import model_name, selection_name
 from robust_sgd.plots import style
+from robust_sgd.plots.style import Drawing
 
 SETTING_NAMES = {
     "variant": "{}",
@@ -26,6 +26,7 @@ ITERATE_NAMES = {"last": "last iterate", "average": "average", "moving_average":
 LARGEST = 1e30
 """Where a value that is larger or infinite is drawn."""
 GOOD_ERROR = 0.1
+LINEAR_BELOW = 1e-3
 
 
 def settings(table: pd.DataFrame, *on_axes: str) -> list[tuple[str, pd.DataFrame]]:
@@ -78,7 +79,7 @@ def range_notes(table: pd.DataFrame) -> str:
     return floor + " Trials that diverged count as the worst." * bool(table.diverged.any())
 
 
-def times(table: pd.DataFrame) -> Figure:
+def times(table: pd.DataFrame) -> Drawing:
     panels = settings(table, "stepsize")
     figure, grid = style.wrapped_panels(len(panels), width=4.0, height=3.5)
     for axes, (title, rows) in zip(grid, panels, strict=True):
@@ -92,17 +93,17 @@ def times(table: pd.DataFrame) -> Figure:
             every = (place, len(lines)) if len(line) > 20 else None
             axes.plot(line.stepsize, line["median"], markevery=every, **look)
             style.band(axes, line.stepsize, line.low, line.high, look["color"])
-    return style.finish(
+    return Drawing(
         figure,
         f"Medians over {table.trials.max()} trials; bands span 5% to 95% of them. A trial that "
         f"diverges or never gets there counts at the cap, the grey line.",
     )
 
 
-def paths(table: pd.DataFrame) -> Figure:
+def paths(table: pd.DataFrame) -> Drawing:
     panels = settings(table)
     of_distance = table.measure[0] == "path"
-    figure, grid = style.wrapped_panels(len(panels), width=3.7, height=3.3, sharey=True)
+    figure, grid = style.wrapped_panels(len(panels), width=3.9, height=3.3)
     for axes, (title, rows) in zip(grid, panels, strict=True):
         axes.set(
             title=title, xlabel="Step", yscale="log", xscale="log" if of_distance else "linear"
@@ -110,17 +111,20 @@ def paths(table: pd.DataFrame) -> Figure:
         for line, look in methods(rows, table):
             axes.plot(line.step, line["median"], **look | {"marker": ""})
             style.band(axes, line.step, line.low, line.high, look["color"])
+        axes.set_xlim(max(1, rows.step.max() / 2000), max(2, rows.step.max()))
     grid[0].set_ylabel("Distance of the iterate from w*" if of_distance else "Mean loss, F(x)")
     caption = f"Medians over {table.trials.max()} trials; bands span 5% to 95% of them."
-    return style.finish(figure, caption + range_notes(table))
+    return Drawing(figure, caption + range_notes(table))
 
 
-def distances(table: pd.DataFrame) -> Figure:
+def distances(table: pd.DataFrame) -> Drawing:
     x = "eps" if "eps" in table and table.stepsize.nunique() == 1 else "stepsize"
     panels = settings(table, x)
-    figure, grid = style.wrapped_panels(len(panels), 2 if len(panels) == 4 else 3, width=4.0)
+    figure, grid = style.wrapped_panels(
+        len(panels), 2 if len(panels) == 4 else 3, width=4.0, height=3
+    )
     for axes, (title, rows) in zip(grid, panels, strict=True):
-        axes.set(title=title, xlabel=AXIS_NAMES[x], yscale="log", ylabel=error_name(table))
+        axes.set(title=title, xlabel=AXIS_NAMES[x], ylabel=error_name(table))
         axes.set(**({"xticks": rows.eps.unique()} if x == "eps" else {"xscale": "log"}))
         lines = list(methods(rows, table))
         for place, (line, look) in enumerate(lines):
@@ -128,19 +132,26 @@ def distances(table: pd.DataFrame) -> Figure:
             places = line.eps + 0.006 * shift if x == "eps" else line.stepsize * 1.04**shift
             axes.plot(places, line["median"], markersize=5, **look)
             axes.vlines(places, line.low, line.high, color=look["color"], linewidth=0.9)
+        if rows.low.min() < LINEAR_BELOW:
+            axes.set_yscale("symlog", linthresh=LINEAR_BELOW, linscale=0.4)
+            axes.set_ylim(-LINEAR_BELOW / 3, 2 * max(LINEAR_BELOW, min(rows.high.max(), LARGEST)))
+        elif rows.high.max() > 30 * rows.low.min():
+            axes.set_yscale("log")
+        else:
+            axes.set_ylim(bottom=0)
     iterates = " or ".join(ITERATE_NAMES[each] for each in table.iterate.unique())
     caption = (
         f"At the {iterates}. Medians over {table.trials.max()} paired seeds; whiskers span 5% to "
         f"95% of them. Points are shifted sideways to stay apart."
     )
-    return style.finish(figure, caption + range_notes(table))
+    return Drawing(figure, caption + range_notes(table))
 
 
 def error_name(table: pd.DataFrame) -> str:
     return "Distance from w*" + ", over ‖w*‖" * bool(table.relative.any())
 
 
-def heatmaps(table: pd.DataFrame) -> Figure:
+def heatmaps(table: pd.DataFrame) -> Drawing:
     panels = settings(table, "eps", "stepsize")
     rows_each = table.groupby(["method", "eps"]).ngroups
     figure, [grid] = style.panels(1, len(panels), 2.25, 0.15 * rows_each + 1.3)
@@ -150,7 +161,7 @@ def heatmaps(table: pd.DataFrame) -> Figure:
     figure.colorbar(
         image, ax=grid, label=f"{error_name(table)} (median)", aspect=45, pad=0.01, extend="both"
     )
-    return style.finish(
+    return Drawing(
         figure,
         f"{table.trials.max()} paired seeds a cell. A dot marks a median under {GOOD_ERROR}, and a "
         f"larger one that 95% of the seeds are too. A cross marks that most seeds diverged.",

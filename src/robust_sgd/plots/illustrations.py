@@ -2,15 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from robust_sgd.names import model_name
 from robust_sgd.plots import style
+from robust_sgd.plots.style import Drawing
 
 CURVE_NAMES = {"quartic": "x⁴/4", "phase": "|x² − 1|"}
 
 
-def surface(table: pd.DataFrame) -> Figure:
+def surface(table: pd.DataFrame) -> Drawing:
     figure, [[left, middle, right]] = style.panels(1, 3, 3.7, 3.2)
     heights = table.pivot(index="w2", columns="w1", values="surrogate")
     w1, w2 = np.meshgrid(heights.columns, heights.index)
@@ -20,21 +20,21 @@ def surface(table: pd.DataFrame) -> Figure:
     ticks = {"xticks": [-1, 0, 1], "yticks": [-1, 0, 1], "xlabel": "w₁", "ylabel": "w₂"}
     left.set(title="The surrogate loss", **ticks)
     left.view_init(30, -30)
-    levels = middle.contour(w1, w2, heights, [0.02, 0.06, 0.12, 0.21, 0.33, 0.5], cmap="cividis")
+    levels = middle.contour(w1, w2, heights, [0.02, 0.06, 0.12, 0.21, 0.33, 0.5], colors=style.BLUE)
     middle.clabel(levels, fontsize=7)
     cut = table[(table.w1 + table.w2 == 1)]
     middle.plot(cut.w1, cut.w2, color=style.RED)
     middle.set(title="Its level sets", aspect="equal", **ticks)
     right.plot(cut.w1, cut.surrogate, color=style.RED)
     right.set(title="Along the red line", xlabel="w₁, with w₂ = 1 − w₁", ylabel="Surrogate loss")
-    return style.finish(
+    return Drawing(
         figure,
-        "The expected lowest of k = 3 draws from w₁², w₂² and (w₁ + w₂)², computed exactly. A ridge "
-        "runs wherever two losses swap ranks, yet the origin is the only stationary point.",
+        "The expected lowest of k = 3 draws from w₁², w₂² and (w₁ + w₂)², computed exactly. "
+        "A ridge runs wherever two losses swap ranks.",
     )
 
 
-def landscapes(table: pd.DataFrame) -> Figure:
+def landscapes(table: pd.DataFrame) -> Drawing:
     figure, [grid] = style.panels(1, 2, 4.8, 3.4, sharey=True)
     hollow = {"linestyle": "", "fillstyle": "none", "markeredgewidth": 1.6, "markersize": 11}
     looks = {
@@ -59,14 +59,14 @@ def landscapes(table: pd.DataFrame) -> Figure:
         for (series, _), line in rows.groupby(["series", "curvature"], sort=False, dropna=False):
             axes.plot(line.x, line.y, **looks[series])
     grid[0].set_ylabel("Loss")
-    return style.finish(
+    return Drawing(
         figure,
-        "Losses l·(w − c)² with l = 1 or 1.5, so κ = 1.5; k = 2. The clean optimum is w = 0. On the "
-        "right MKL-SGD, started among the outliers, ends further from it than SGD.",
+        "Losses l·(w − c)² with l = 1 or 1.5, so κ = 1.5; k = 2. The clean optimum is w = 0. "
+        "On the right MKL-SGD, started among the outliers, ends further from it than SGD.",
     )
 
 
-def models(table: pd.DataFrame) -> Figure:
+def models(table: pd.DataFrame) -> Drawing:
     groups = table.groupby(["model", "loss"], sort=False)
     figure, grid = style.wrapped_panels(len(groups), sharey=True, height=2.5)
     for axes, ((model, loss), rows) in zip(grid, groups, strict=True):
@@ -80,10 +80,10 @@ def models(table: pd.DataFrame) -> Figure:
         axes.plot(*series["model"], color=color)
         axes.plot(*series["start"], "o", color=style.BLACK, label="The iterate")
         axes.plot(*series["next"], "o", color=style.BLACK, fillstyle="none", label="The next one")
-    return style.finish(figure, "Each thin line is a model, taken at x = 1.5. The step size is 1.")
+    return Drawing(figure, "Each thin line is a model, taken at x = 1.5. The step size is 1.")
 
 
-def divergence(table: pd.DataFrame) -> Figure:
+def divergence(table: pd.DataFrame) -> Drawing:
     figure, [[left, right]] = style.panels(1, 2, 4.2, 3.1)
     x = np.linspace(-6.3, 6.3, 200)
     left.plot(x, x**4 / 4, color="#BBBBBB", linewidth=4, label="x⁴/4")
@@ -95,10 +95,10 @@ def divergence(table: pd.DataFrame) -> Figure:
         near = run.iterate.head(3)
         left.plot(near, near**4 / 4, **look)
         right.plot(run.step, run.iterate.abs(), **look)
-    return style.finish(figure, "From x = 2, with step sizes t^−0.6. Left: the first two steps.")
+    return Drawing(figure, "From x = 2, with step sizes t^−0.6. Left: the first two steps.")
 
 
-def moreau(table: pd.DataFrame) -> Figure:
+def moreau(table: pd.DataFrame) -> Drawing:
     figure, [[left, right]] = style.panels(1, 2, 4.2, 3.0)
     x = table.x.drop_duplicates()
     left.plot(x, x.abs(), color="#BBBBBB", linewidth=4, label="|x|")
@@ -109,4 +109,4 @@ def moreau(table: pd.DataFrame) -> Figure:
             line = rows[rows.series == series]
             axes.plot(line.x, line.y, color=color, label=f"λ = {lam}")
         right.plot(x, lam * x, ":", color=style.GREY, zorder=1, label="λx, as in the talk")
-    return style.finish(figure, "Computed from the solver's proximal step. The slope stops at ±1.")
+    return Drawing(figure, "Computed from the solver's proximal step.")

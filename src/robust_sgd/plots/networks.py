@@ -4,10 +4,10 @@ from itertools import cycle
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from robust_sgd.names import DATASETS, column_name, model_name
 from robust_sgd.plots import style
+from robust_sgd.plots.style import Drawing
 
 CURVE_NAMES = {
     "train_loss": "Loss on all noisy training labels",
@@ -22,7 +22,7 @@ VERDICT_LOOKS = {
 }
 
 
-def curves(table: pd.DataFrame) -> Figure:
+def curves(table: pd.DataFrame) -> Drawing:
     table["variant"] = table["column"].str.rpartition(": ")[0]
     rows = table.groupby(["dataset", "noise", "eps", "variant", "scale"], sort=False)
     figure, grid = style.panels(len(rows), len(CURVE_NAMES))
@@ -36,9 +36,7 @@ def curves(table: pd.DataFrame) -> Figure:
             axes.xaxis.get_major_locator().set_params(integer=True)
             for column, curve in cells[cells.metric == metric].groupby("column", sort=False):
                 draw_curve(axes, column.rpartition(": ")[2], curve)
-    return style.finish(
-        figure, f"Means over seeds; bands are their 95% t intervals. {notes(table)}"
-    )
+    return Drawing(figure, f"Means over seeds; bands are their 95% t intervals. {notes(table)}")
 
 
 def notes(table: pd.DataFrame, column: str = "note") -> str:
@@ -54,7 +52,7 @@ def draw_curve(axes: Axes, column: str, curve: pd.DataFrame) -> None:
     style.band(axes, curve.epoch, curve.ci_low, curve.ci_high, look["color"])
 
 
-def by_noise_rate(table: pd.DataFrame) -> Figure:
+def by_noise_rate(table: pd.DataFrame) -> Drawing:
     table[["variant", "keep"]] = table["column"].str.rpartition(": ")[[0, 2]]
     variants = table.groupby(["dataset", "noise", "variant"], sort=False)
     figure, grid = style.wrapped_panels(len(variants), sharey=True)
@@ -71,10 +69,10 @@ def by_noise_rate(table: pd.DataFrame) -> Figure:
         axes.set_ylim(max(low, 0), min(high, 100))
     compared = table.verdict.isin(["not comparable", "not run"])
     mark = "Not the paper's scale or settings: see the table's notes." * bool(compared.any())
-    return style.finish(figure, f"Means over seeds; bars are their 95% t intervals. {mark}")
+    return Drawing(figure, f"Means over seeds; bars are their 95% t intervals. {mark}")
 
 
-def learning_rates(table: pd.DataFrame) -> Figure:
+def learning_rates(table: pd.DataFrame) -> Drawing:
     # What is left of a variant's name once the swept rate and model are taken out.
     variant = table["column"].str.rpartition(": ")[0]
     table["variant"] = variant.str.replace(r"(^|, )(learning_rate|model) [^,]+", "", regex=True)
@@ -93,10 +91,10 @@ def learning_rates(table: pd.DataFrame) -> Figure:
             axes.plot(line.learning_rate, line["mean"], label=label, fillstyle="none", **look)
             style.band(axes, line.learning_rate, line.lowest, line.highest, look["color"])
     caption = "Means over seeds; bands span the seeds. A run that overflows scores 0."
-    return style.finish(figure, f"{caption} {notes(table, 'scale')} {notes(table)}")
+    return Drawing(figure, f"{caption} {notes(table, 'scale')} {notes(table)}")
 
 
-def paper_vs_ours(table: pd.DataFrame) -> Figure:
+def paper_vs_ours(table: pd.DataFrame) -> Drawing:
     rows = table.groupby(["dataset", "noise"], sort=False)
     rates = sorted(table.eps.unique())
     figure, grid = style.panels(len(rows), len(rates), width=2.9, sharey=True)
@@ -108,7 +106,7 @@ def paper_vs_ours(table: pd.DataFrame) -> Figure:
             compare_cells(axes, cells[cells.eps == eps].reset_index())
     for axes in grid[-1]:
         axes.set_xlabel("Fraction of each batch kept")
-    return style.finish(
+    return Drawing(
         figure,
         "Bars are 95% t intervals of our mean over seeds. A cell differs if the gap exceeds both "
         "one point and what seed noise explains. Agreement within a tolerance of over three "

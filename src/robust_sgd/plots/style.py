@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -30,6 +30,12 @@ STYLE = {
     "lines.linewidth": 1.7,
     "pdf.fonttype": 42,
 }
+
+
+class Drawing(NamedTuple):
+    figure: Figure
+    caption: str
+    """What the marks in it mean."""
 
 
 def column_look(column: str) -> dict[str, Any]:
@@ -100,8 +106,9 @@ def wrapped_panels(count: int, per_row: int = 3, **options: Any) -> Any:
     return figure, list(grid.flat[:count])
 
 
-def finish(figure: Figure, caption: str) -> Figure:
-    """Put one legend for all panels, and a caption, under them."""
+def finish(figure: Figure, title: str, caption: str) -> None:
+    """Put a title over the panels, and one legend and a caption under them."""
+    figure.suptitle(textwrap.fill(title, int(figure.get_figwidth() * 10)), parse_math=False)
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
@@ -111,9 +118,10 @@ def finish(figure: Figure, caption: str) -> Figure:
     figure.text(0.5, 0.01, "\n".join(lines), ha="center", va="bottom", size=8.5, parse_math=False)
     bottom = caption_height
     if entries:
-        per_row = min(len(entries), int(figure.get_figwidth() / 1.6))
+        inches = [0.6 + 0.072 * len(label) for label in entries]
+        fits_one_row = sum(inches) < figure.get_figwidth()
+        per_row = len(inches) if fits_one_row else max(1, int(figure.get_figwidth() / max(inches)))
         place = {"loc": "lower center", "bbox_to_anchor": (0.5, caption_height), "ncols": per_row}
         figure.legend(list(entries.values()), list(entries), borderaxespad=0, **place)
         bottom += (0.21 * -(-len(entries) // per_row) + 0.08) / figure.get_figheight()
     figure.set_layout_engine("constrained", rect=(0, bottom, 1, 1 - bottom))
-    return figure

@@ -70,7 +70,7 @@ DERIVED = (
         "networks.accuracies",
         "networks.paper_vs_ours",
         experiments=("table2", "table3"),
-        caption="Every MNIST cell of Tables 2 and 3, coloured by its verdict.",
+        caption="These are the cells of Tables 2 and 3.",
     ),
 )
 ILLUSTRATIONS = (

@@ -37,7 +37,7 @@ class Plan:
         device: str | None = None,
     ) -> None:
         self.config_file = config_file
-        self.device: str | None = device and validated(Device, device, "device")  # type: ignore[arg-type]
+        self.device: str | None = device and validated(Device, device, "device")
         self.experiments = own_experiments(config_file) if config_file else shipped_experiments()
         self.evidence = {
             name: Evidence(name, experiment, self.training_command(name))

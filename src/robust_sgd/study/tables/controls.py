@@ -12,8 +12,8 @@ from robust_sgd.study.tables.typesetting import Sheet
 NOTES = [
     "Test accuracy in percent: mean ± half its 95% t interval, after the last epoch unless it says "
     "best epoch.",
-    "The best epoch is picked on the test set, so it is an upper bound on what early stopping gives.",
-    "The last two columns are the same noise, rate and method in Tables 2 and 3, without the change.",
+    "The best epoch is picked on the test set, so it bounds what early stopping could give.",
+    "The last two columns are the same noise, rate and method in Tables 2 and 3.",
 ]
 
 

@@ -46,7 +46,7 @@ def method_name(labels: Row) -> str:
 
 
 def quantiles(values: Any) -> Row:
-    """The median, and the 5% and 95% quantiles without interpolation, which infinity would spoil."""
+    """The median, and 5% and 95% quantiles without interpolation, which infinity spoils."""
     low, high = np.quantile(values, [0.05, 0.95], axis=0, method="inverted_cdf")
     return {"median": np.median(values, axis=0), "low": low, "high": high}
 
@@ -64,7 +64,8 @@ def times(evidence: Evidence) -> Table:
 
 def distances(evidence: Evidence) -> Table:
     """`wins` counts the seeds in which a method ends closer than its grid's first method."""
-    rows, baselines = [], {}
+    rows = []
+    baselines: dict[tuple[Any, ...], dict[str, Any]] = {}
     for grid, labels, by_seed, _ in cells(evidence):
         setting = tuple(labels.get(key) for key in ("variant", *PROBLEM_AXES, "stepsize"))
         baseline = baselines.setdefault(setting, by_seed)

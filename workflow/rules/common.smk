@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from pydantic_core import to_jsonable_python
 
+from robust_sgd.digests import text_digest
 from robust_sgd.errors import UserError
+from robust_sgd.jobs import stop_with
 
 PYTHON = sys.executable
 # One thread a job, since the thread count changes rounding. -P keeps the working folder's own
@@ -27,6 +29,11 @@ def job(task, depends_on=None, **arguments):
     return json.dumps(to_jsonable_python(call), sort_keys=True)
 
 
+def content_digest(*files):
+    """For tracked files, whose times say nothing."""
+    return text_digest(*(file.read_text("utf-8-sig") for file in files))
+
+
 def one_of(values):
     """A wildcard constraint that matches these values only."""
     return "|".join(map(re.escape, values)) or "(?!)"
@@ -37,5 +44,4 @@ def one_message():
     try:
         yield
     except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        stop_with(error)

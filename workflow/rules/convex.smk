@@ -19,6 +19,9 @@ def trials_job(wildcards):
 rule compile_solver:
     output:
         touch(compiled_solver("{loss}")),
+    resources:
+        mem_mb=1000,
+        runtime=30,
     params:
         job=lambda w: job("convex.compile_solver", dependencies.convex_digest(), loss=w.loss),
     shell:
@@ -29,9 +32,12 @@ rule run_trials:
     input:
         compiled=lambda w: compiled_solver(BATCHES[w.batch][1].grid.loss_name),
     output:
-        f"{layout.RUNS}/{{batch}}.json",
+        "results/{batch}.json",
     wildcard_constraints:
         batch=one_of(BATCHES),
+    resources:
+        mem_mb=1000,
+        runtime=30,
     params:
         job=trials_job,
     shell:

@@ -3,7 +3,7 @@ from robust_sgd.study.store import labels_file
 
 CORRUPTIONS = {
     str(labels_file(run.spec.corruption).relative_to(layout.LABELS)): run.spec.corruption
-    for run in plan.trainable(costly=False) + plan.trainable(costly=True)
+    for run in plan.trainable(costly=False) + plan.trainable(costly=True) + plan.reruns()
 }
 
 

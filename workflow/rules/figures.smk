@@ -1,26 +1,18 @@
 def figure_job(wildcards):
-    result = plan.results[wildcards.name]
-    return job(
-        "figures.draw_figure",
-        depends_on=dependencies.figure_digest(result.figure),
-        function=result.figure,
-        title=result.title,
-        caption=result.caption,
-        table=result.csv,
-        output=result.png,
-    )
+    result = plan.tables[wildcards.name]
+    return job("figures.draw_figure", dependencies.figure_digest(result.figure), result=result)
 
 
 rule draw_figure:
     input:
         table=f"{layout.TABLES}/{{name}}.csv",
-        stamp=f"{layout.STAMPS}/{{name}}.tabulated",
+        stamp=f"{layout.STAMPS}/{{name}}.table.json",
     output:
-        png=f"{layout.FIGURES}/{{name}}.png",
+        png=report(f"{layout.FIGURES}/{{name}}.png", category="Figures"),
         pdf=f"{layout.FIGURES}/{{name}}.pdf",
-        stamp=touch(f"{layout.STAMPS}/{{name}}.drawn"),
+        stamp=f"{layout.STAMPS}/{{name}}.figure.json",
     wildcard_constraints:
-        name=one_of(name for name, result in plan.results.items() if result.figure),
+        name=one_of(name for name, result in plan.tables.items() if result.figure),
     localrule: True
     params:
         job=figure_job,

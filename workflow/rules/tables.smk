@@ -1,4 +1,4 @@
-from robust_sgd.digests import text_digest
+from robust_sgd.study.pages import notes
 from robust_sgd.study.reference import PAPER_FILE
 from robust_sgd.study.store import published_file
 
@@ -8,35 +8,34 @@ def published_files(result):
 
 
 def table_inputs(wildcards):
-    result = plan.results[wildcards.name]
-    computes = result.table.startswith("illustrations.")
+    result = plan.tables[wildcards.name]
     return {
         "local": [str(path) for path in plan.local_records(result)],
         "published": [ancient(str(file)) for file in published_files(result)],
-        "compiled": compiled_solver(*(ILLUSTRATED_LOSSES if computes else ())),
+        "notes": [str(note.verdicts) for note in notes() if result.name == "claims"],
+        "compiled": compiled_solver(*(ILLUSTRATED_LOSSES if result.computes else ())),
     }
 
 
 def table_job(wildcards):
-    result = plan.results[wildcards.name]
-    tracked = [file.read_text("utf-8-sig") for file in (PAPER_FILE, *published_files(result))]
+    result = plan.tables[wildcards.name]
+    tracked = content_digest(PAPER_FILE, *published_files(result))
     return job(
         "tables.make_table",
-        # By content, since the times of tracked files say nothing.
-        depends_on=[dependencies.table_digest(result.table), text_digest(*tracked)],
+        depends_on=[dependencies.table_digest(result.computes), tracked],
         result=result,
         evidence=[plan.evidence[name] for name in result.reads],
     )
 
 
-rule tabulate_figure:
+rule tabulate_records:
     input:
         unpack(table_inputs),
     output:
-        csv=f"{layout.TABLES}/{{name}}.csv",
-        stamp=touch(f"{layout.STAMPS}/{{name}}.tabulated"),
+        csv=report(f"{layout.TABLES}/{{name}}.csv", category="Tables"),
+        stamp=f"{layout.STAMPS}/{{name}}.table.json",
     wildcard_constraints:
-        name=one_of(name for name, result in plan.results.items() if not result.typeset),
+        name=one_of(name for name, result in plan.tables.items() if not result.typeset),
     localrule: True
     params:
         job=table_job,
@@ -44,11 +43,11 @@ rule tabulate_figure:
         RUN_JOB
 
 
-use rule tabulate_figure as typeset_table with:
+use rule tabulate_records as typeset_table with:
     output:
-        csv=f"{layout.TABLES}/{{name}}.csv",
+        csv=report(f"{layout.TABLES}/{{name}}.csv", category="Tables"),
         markdown=f"{layout.TABLES}/{{name}}.md",
         latex=f"{layout.TABLES}/{{name}}.tex",
-        stamp=touch(f"{layout.STAMPS}/{{name}}.tabulated"),
+        stamp=f"{layout.STAMPS}/{{name}}.table.json",
     wildcard_constraints:
-        name=one_of(name for name, result in plan.results.items() if result.typeset),
+        name=one_of(name for name, result in plan.tables.items() if result.typeset),

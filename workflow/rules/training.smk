@@ -1,14 +1,21 @@
 from robust_sgd.study import dependencies
+from robust_sgd.study.costs import memory_mb, minutes
 
 
 def by_wildcard(runs):
-    return {str(run.path.relative_to(layout.RUNS).with_suffix("")): run for run in runs}
+    """Each run by its record's path, between `results/` and `.json`."""
+    return {str(run.path.relative_to("results").with_suffix("")): run for run in runs}
 
 
 CHEAP_RUNS = by_wildcard(plan.trainable(costly=False))
 COSTLY_RUNS = by_wildcard(plan.trainable(costly=True))
-RUNS = CHEAP_RUNS | COSTLY_RUNS
+RERUNS = by_wildcard(plan.reruns())
+RUNS = CHEAP_RUNS | COSTLY_RUNS | RERUNS
 COMPILED = f"{layout.STAMPS}/fused.compiled"
+
+
+def device(wildcards):
+    return plan.device_for(RUNS[wildcards.run])
 
 
 def training_job(wildcards):
@@ -17,11 +24,10 @@ def training_job(wildcards):
         "training.train_network",
         spec=run.spec,
         engine=run.grid.engine,
-        device=plan.device_for(run),
+        device=device(wildcards),
         digest=dependencies.training_digest(run.grid.engine),
         labels=labels_file(run.spec.corruption),
         output=run.path,
-        log=f"{layout.LOGS}/{wildcards.run}.log",
     )
 
 
@@ -29,6 +35,9 @@ def training_job(wildcards):
 rule compile_engine:
     output:
         touch(COMPILED),
+    resources:
+        mem_mb=1000,
+        runtime=10,
     params:
         job=job("training.compile_engine", depends_on=dependencies.training_digest("fused")),
     shell:
@@ -41,13 +50,15 @@ rule train_cheap:
         labels=lambda w: str(labels_file(RUNS[w.run].spec.corruption)),
         compiled=lambda w: COMPILED if RUNS[w.run].grid.engine == "fused" else [],
     output:
-        f"{layout.RUNS}/{{run}}.json",
+        "results/{run}.json",
     log:
         f"{layout.LOGS}/{{run}}.log",
     wildcard_constraints:
         run=one_of(CHEAP_RUNS),
     resources:
-        mem_mb=1000,
+        gpu=lambda w: int(device(w) != "cpu"),
+        mem_mb=lambda w: memory_mb(RUNS[w.run].spec, RUNS[w.run].grid.engine),
+        runtime=lambda w: minutes(RUNS[w.run].spec, RUNS[w.run].grid.engine, device(w)),
     params:
         job=training_job,
     shell:
@@ -59,3 +70,9 @@ rule train_cheap:
 use rule train_cheap as train_costly with:
     wildcard_constraints:
         run=one_of(COSTLY_RUNS),
+
+
+# For `robust-sgd cell` and `audit --recompute`.
+use rule train_cheap as train_again with:
+    wildcard_constraints:
+        run=one_of(RERUNS),

@@ -28,5 +28,9 @@ def publish(plan: Plan) -> None:
             f"{asked} has no current local records to publish. "
             f"To train them: {plan.training_command(costly[0])}"
         )
-    affected = [name for name, each in plan.results.items() if changed & set(each.reads)]
+    affected = [
+        name for name, each in plan.tables.items() if changed & set(each.reads) and name != "claims"
+    ]
     reproduce(Plan(affected, config_file=plan.config_file), "all")
+    if not plan.config_file:
+        print("To bring the claims, the report and the docs up to date too: robust-sgd reproduce")

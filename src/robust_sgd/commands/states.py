@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from robust_sgd.study.catalogue import Result
+from robust_sgd.study.pages import Page
 from robust_sgd.study.plan import Plan
 from robust_sgd.study.store import stale_records
 
 
-def state(plan: Plan, result: Result, new: Collection[Path] = ()) -> str:
+def state(plan: Plan, result: Result | Page, new: Collection[Path] = ()) -> str:
     """For example `138 published, 2 local, 5 stale`."""
     counts: Counter[str] = Counter()
     for name in result.experiments:

@@ -14,6 +14,7 @@ class Source(BaseModel):
 
     name: str
     train_images: int
+    test_class_sizes: tuple[int, ...] = ()
     files: dict[str, str]
     """The SHA-256 of each file, uncompressed, because mirrors repack their archives."""
     mirrors: tuple[str, ...] = ()

@@ -5,8 +5,7 @@ from pkgutil import resolve_name
 from pydantic import validate_call
 
 from robust_sgd.errors import UserError
-from robust_sgd.files import write_atomically
-from robust_sgd.study import layout
+from robust_sgd.jobs import stop_with
 
 if __name__ == "__main__":
     job = json.loads(sys.argv[1])
@@ -15,6 +14,4 @@ if __name__ == "__main__":
     try:
         function(**job["arguments"])
     except UserError as error:
-        write_atomically(layout.PROBLEM, str(error))
-        print(f"\nError: {error}\n", file=sys.stderr)
-        sys.exit(2)
+        stop_with(error)

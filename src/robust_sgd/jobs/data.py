@@ -34,3 +34,14 @@ def corrupt_labels(corruption: Corruption, output: Path) -> None:
         labels, corruption.train_size, corruption.noise, corruption.eps, corruption.seed
     )
     noisy.save(output)
+
+
+def get_dataset(dataset: str) -> None:
+    """All that the rules do for one data set, unless its files are there."""
+    files = sources()[dataset].files
+    missing = [file for file in files if not (layout.DOWNLOADS / dataset / file).exists()]
+    if dataset == "mnist":
+        for file in missing:
+            download_file(dataset, file)
+    elif missing:
+        {"cifar10": download_cifar, "digits": unpack_digits}[dataset]()

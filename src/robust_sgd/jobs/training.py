@@ -10,15 +10,16 @@ import numpy as np
 
 from robust_sgd.datasets.corruption import NoisyLabels
 from robust_sgd.files import write_atomically
-from robust_sgd.jobs.devices import claimed
 from robust_sgd.networks.convnet import IMAGE
 from robust_sgd.networks.training import Examples, evaluate, train
 from robust_sgd.study import layout
+from robust_sgd.study.devices import claimed
 from robust_sgd.study.provenance import describe
 from robust_sgd.study.records import Provenance, Record
 from robust_sgd.study.reference import sources
 from robust_sgd.study.runs import History, load_examples, run, start_engine
 from robust_sgd.study.specs import SGD, EngineName, Spec
+from robust_sgd.study.store import log_file
 
 
 def compile_engine() -> None:
@@ -31,9 +32,9 @@ def compile_engine() -> None:
 
 
 def train_network(
-    spec: Spec, engine: EngineName, device: str, digest: str, labels: Path, output: Path, log: Path
+    spec: Spec, engine: EngineName, device: str, digest: str, labels: Path, output: Path
 ) -> None:
-    saved = layout.CHECKPOINTS / digest / f"{output.parents[1].name}-{spec.id}.pt"
+    saved, log = output.with_suffix(".pt"), log_file(output)
     log.parent.mkdir(parents=True, exist_ok=True)
     with claimed(device) as free_device, log.open("w", buffering=1) as progress:
         provenance = describe(engine, free_device, digest, sources()[spec.dataset].data_hash)

@@ -1,10 +1,17 @@
-"""Everything that can be asked for by name, and the experiments that it rests on."""
+"""The tables and figures, and the experiments that it rests on."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
+from robust_sgd.digests import text_digest
 from robust_sgd.study import layout
+from robust_sgd.study.evidence import Evidence
 from robust_sgd.study.experiments import ConvexExperiment, Experiment
+
+if TYPE_CHECKING:
+    from robust_sgd.study.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -41,13 +48,38 @@ class Result:
     @property
     def shown(self) -> list[Path]:
         """The files to look at."""
-        return [self.csv.with_suffix(".md")] * self.typeset + [self.png] * bool(self.figure)
+        typeset = [self.csv.with_suffix(".md")] * self.typeset
+        return typeset + [self.png] * bool(self.figure) or [self.csv]
+
+    @property
+    def table_stamp(self) -> Path:
+        return layout.STAMPS / f"{self.name}.table.json"
+
+    @property
+    def figure_stamp(self) -> Path:
+        return layout.STAMPS / f"{self.name}.figure.json"
 
     @property
     def outputs(self) -> list[Path]:
-        stamp = layout.STAMPS / self.name
-        drawn = [self.png, self.png.with_suffix(".pdf"), stamp.with_suffix(".drawn")]
-        return [*self.table_files, stamp.with_suffix(".tabulated"), *(drawn if self.figure else [])]
+        drawn = [self.png, self.png.with_suffix(".pdf"), self.figure_stamp]
+        return [*self.table_files, self.table_stamp, *(drawn if self.figure else [])]
+
+    @property
+    def computes(self) -> bool:
+        """Whether its table calls the solver itself."""
+        return self.table.startswith("illustrations.")
+
+    def tabulate(self, evidence: list[Evidence]) -> "Table":
+        table: Table = resolve_name(f"robust_sgd.study.tables.{self.table}")(*evidence)
+        return table
+
+    def texts(self, evidence: list[Evidence]) -> dict[Path, str]:
+        return dict(zip(self.table_files, self.tabulate(evidence).texts(self.title), strict=False))
+
+
+def figure_signature(table: Path) -> str:
+    """Kept inside a PNG, to tie it to the numbers that it shows."""
+    return f"{table.name} {text_digest(table.read_text('utf-8-sig', errors='replace'))}"
 
 
 def illustration(name: str, title: str, function: str, caption: str) -> Result:
@@ -105,6 +137,7 @@ ILLUSTRATIONS = (
         "The talk's slope λx holds only between −1/λ and 1/λ.",
     ),
 )
+CLAIMS = Result("claims", "Every claim, with its verdict", "claims.claims")
 # Results of the paper's own experiments that show more than their default.
 EXTENDED = {
     "mkl-fig4": {"also": ("table4", "table4-small")},
@@ -143,6 +176,7 @@ def catalogue(experiments: dict[str, Experiment], own: bool) -> dict[str, Result
         # They belong with the convex experiments, and go when those are taken out of config/.
         if any(isinstance(each, ConvexExperiment) for each in experiments.values()):
             results += ILLUSTRATIONS
+        results.append(replace(CLAIMS, also=tuple(experiments)))
     results.sort(
         key=lambda result: (not result.typeset, not result.name.startswith("table"), result.name)
     )

@@ -1,7 +1,8 @@
 """A cell of an accuracy table: the records of one rate and one column, beside the paper's value."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from robust_sgd.study.records import Record
 from robust_sgd.study.reference import Printed, printed_for
@@ -33,10 +34,15 @@ class Cell:
     @property
     def accuracies(self) -> list[float]:
         """Diverged runs count too: leaving them out would flatter the method."""
+        return list(map(self.accuracy, self.records))
+
+    def accuracy(self, record: Record) -> float:
         if self.best_epoch:
-            curves = (record.metrics.curves["test_accuracy"] for record in self.records)
-            return [max(value or 0 for value in curve) for curve in curves]
-        return [record.metrics.test_accuracy for record in self.records]
+            return max(value or 0 for value in record.metrics.curves["test_accuracy"])
+        return record.metrics.test_accuracy
+
+    def at_best_epoch(self) -> Self:
+        return replace(self, variant=f"{self.variant}, best epoch", best_epoch=True)
 
     @property
     def diverged(self) -> int:

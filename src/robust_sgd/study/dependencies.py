@@ -22,7 +22,7 @@ ENGINES = {
     ),
 }
 CONVEX = ("compiling.py", "streams.py", "convex/*.py", "study/convex_grids.py", "study/trials.py")
-TABLES = ("names.py", "study/*.py", "study/tables/*.py", "jobs/tables.py")
+TABLES = ("names.py", "study/*.py", "study/tables/*.py", "study/claims/*.py", "jobs/tables.py")
 
 
 def training_digest(engine: EngineName) -> str:
@@ -33,11 +33,14 @@ def convex_digest() -> str:
     return source_digest(*CONVEX)
 
 
-def table_digest(function: str) -> str:
-    computes = function.startswith("illustrations.")
+def table_digest(computes: bool) -> str:
     return source_digest(*TABLES, *(CONVEX if computes else ()))
 
 
 def figure_digest(function: str) -> str:
     module = function.partition(".")[0]
     return source_digest("jobs/figures.py", "names.py", "plots/style.py", f"plots/{module}.py")
+
+
+def note_digest() -> str:
+    return source_digest(*CONVEX, "checks.py", "jobs/notes.py", "plots/style.py")

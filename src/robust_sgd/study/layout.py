@@ -4,19 +4,20 @@ from pathlib import Path
 
 from robust_sgd.digests import PACKAGE
 
-HOME = PACKAGE.parents[1]
-"""The checkout: the workflow, the config, the paper's values and the published records."""
+HOME = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
+"""The workflow, config, notes and published records: inside a wheel, or else the checkout."""
+INSTALLED = HOME.is_relative_to(PACKAGE)
 
 DOWNLOADS = Path("data/downloads")
 LABELS = Path("data/labels")
 RUNS = Path("results/runs")
-CHECKPOINTS = Path("results/checkpoints")
+RERUNS = Path("results/reruns")
+"""Where `cell` and `audit` train. No table reads it."""
 PUBLISHED = Path("results/published")
 TABLES = Path("results/tables")
 FIGURES = Path("figures")
+NOTES = Path("results/notes")
+REPORT = Path("results/report.html")
 LOGS = Path("results/logs")
-PROBLEM = LOGS / "problem.txt"
-"""The message of a job that failed for a reason that the user can mend."""
 STAMPS = Path("results/stamps")
-"""Untracked twins of tracked outputs, without which a fresh clone would look up to date."""
 LOCK = Path("results/lock")

@@ -4,11 +4,13 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from robust_sgd.errors import UserError
-from robust_sgd.study.catalogue import DERIVED, ILLUSTRATIONS, Result, catalogue
+from robust_sgd.study.catalogue import CLAIMS, DERIVED, ILLUSTRATIONS, Result, catalogue
+from robust_sgd.study.devices import gpu_count, no_gpu
 from robust_sgd.study.documents import validated
 from robust_sgd.study.evidence import Evidence
 from robust_sgd.study.experiments import (
@@ -18,9 +20,10 @@ from robust_sgd.study.experiments import (
     shipped_experiments,
 )
 from robust_sgd.study.network_grids import Device
-from robust_sgd.study.store import Run
+from robust_sgd.study.pages import Page, pages
+from robust_sgd.study.store import Run, rerun_path
 
-OPTIONS = ("only", "retrain", "experiments", "device")
+OPTIONS = ("only", "retrain", "experiments", "device", "rerun")
 
 
 def listed(value: object) -> list[str]:
@@ -35,7 +38,9 @@ class Plan:
         retrain: Iterable[str] = (),
         config_file: Path | None = None,
         device: str | None = None,
+        rerun: Iterable[str] = (),
     ) -> None:
+        """With `rerun`, paths in `results/reruns/`, it trains those runs and does nothing else."""
         self.config_file = config_file
         self.device: str | None = device and validated(Device, device, "device")
         self.experiments = own_experiments(config_file) if config_file else shipped_experiments()
@@ -43,7 +48,9 @@ class Plan:
             name: Evidence(name, experiment, self.training_command(name))
             for name, experiment in self.experiments.items()
         }
-        self.results = catalogue(self.experiments, own=config_file is not None)
+        self.tables = catalogue(self.experiments, own=config_file is not None)
+        self.results: dict[str, Result | Page] = {**self.tables, **({} if config_file else pages())}
+        self.rerun = [Path(path) for path in rerun]
         self.wanted = self.named(only) or list(self.results.values())
         self.retrain = self.named(retrain)
         self.retrained = {name for result in self.retrain for name in result.experiments}
@@ -55,7 +62,13 @@ class Plan:
             raise UserError(f"--config takes {', '.join(OPTIONS)}, not {', '.join(unknown)}")
         only, retrain = (listed(options.get(key, "")) for key in ("only", "retrain"))
         file = options.get("experiments")
-        return cls(only, retrain, Path(file) if file else None, options.get("device"))
+        return cls(
+            only,
+            retrain,
+            Path(file) if file else None,
+            options.get("device"),
+            options.get("rerun", ()),
+        )
 
     def options(self) -> dict[str, Any]:
         return {
@@ -63,16 +76,17 @@ class Plan:
             "retrain": [result.name for result in self.retrain],
             "experiments": str(self.config_file or ""),
             "device": self.device,
+            "rerun": list(map(str, self.rerun)),
         }
 
-    def named(self, names: Iterable[str]) -> list[Result]:
+    def named(self, names: Iterable[str]) -> list[Result | Page]:
         asked = [name.lower() for name in names]
         for name in asked:
             if name not in (*self.results, EVERYTHING):
                 raise UserError(f"{name!r} is not a name. The names are {', '.join(self.results)}.")
         return [each for name, each in self.results.items() if {name, EVERYTHING} & set(asked)]
 
-    def is_costly(self, result: Result) -> bool:
+    def is_costly(self, result: Result | Page) -> bool:
         return any(self.experiments[name].costly for name in result.experiments)
 
     def trainable(self, costly: bool) -> list[Run]:
@@ -88,19 +102,28 @@ class Plan:
     def device_for(self, run: Run) -> str:
         return self.device if self.device and run.grid.engine == "torch" else run.grid.device
 
-    def gpu_experiments(self) -> list[str]:
-        """Those that are due to train something on a GPU."""
-        due = {path for result in self.wanted for path in self.local_records(result)}
+    def reruns(self) -> list[Run]:
         return [
-            name
-            for name, evidence in self.evidence.items()
-            if any(
-                run.path in due and run.source != "local" and self.device_for(run) != "cpu"
-                for run in evidence.runs
-            )
+            replace(run, path=rerun_path(run), source=None)
+            for evidence in (self.evidence.values() if self.rerun else [])
+            for run in evidence.runs
+            if rerun_path(run) in self.rerun
         ]
 
-    def local_records(self, result: Result) -> list[Path]:
+    def due(self) -> list[Run]:
+        """The network runs that will train."""
+        targets = set(self.targets())
+        runs = (*self.trainable(costly=False), *self.trainable(costly=True), *self.reruns())
+        return [run for run in runs if run.path in targets and run.source != "local"]
+
+    def gpus_for(self, runs: list[Run]) -> int:
+        """How many GPUs this machine has, if any of the runs needs one; there must be one then."""
+        names = dict.fromkeys(run.experiment for run in runs if self.device_for(run) != "cpu")
+        if names and not gpu_count():
+            raise no_gpu(" and ".join(names))
+        return gpu_count() if names else 0
+
+    def local_records(self, result: Result | Page) -> list[Path]:
         """The local records that a result will rest on, once those that are due are computed."""
         return [
             run.path
@@ -109,17 +132,25 @@ class Plan:
             if run.source == "local" or name in self.retrained or not self.experiments[name].costly
         ]
 
+    @property
+    def config_arguments(self) -> list[str]:
+        return ["--config-file", os.path.relpath(self.config_file)] if self.config_file else []
+
     def training_command(self, name: str) -> str:
-        own = ["--config-file", os.path.relpath(self.config_file)] if self.config_file else []
-        return shlex.join(["robust-sgd", "reproduce", name, "--retrain", *own])
+        return shlex.join(["robust-sgd", "reproduce", name, "--retrain", *self.config_arguments])
 
     def targets(self) -> list[Path]:
-        return [path for each in self.wanted for path in (*each.outputs, *self.local_records(each))]
+        return self.rerun or [
+            path for each in self.wanted for path in (*each.outputs, *self.local_records(each))
+        ]
 
 
 def own_experiments(file: Path) -> dict[str, Experiment]:
     experiments = read_experiments(file)
-    taken = {result.name for result in (*DERIVED, *ILLUSTRATIONS)} | set(shipped_experiments())
+    taken = {result.name for result in (*DERIVED, *ILLUSTRATIONS, CLAIMS)} | {
+        *shipped_experiments(),
+        *pages(),
+    }
     if clashes := sorted(taken & set(experiments)):
         raise UserError(f"{file}: {clashes[0]} names one of the paper's results. Rename it.")
     return experiments

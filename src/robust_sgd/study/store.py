@@ -1,6 +1,6 @@
 """Which record stands for each run: a current local one, else the published one, else none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -20,8 +20,12 @@ class Run:
     grid: NetworkGrid
     path: Path
     """Where its local record is, or will be."""
-    record: Record | None
+    record: Record | None = field(hash=False)
     source: Literal["local", "published"] | None
+
+    @property
+    def experiment(self) -> str:
+        return self.path.parents[1].name
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,14 @@ class Batch:
 
 def labels_file(corruption: Corruption) -> Path:
     return layout.LABELS / source_digest(*dependencies.LABELS) / f"{corruption.id}.npz"
+
+
+def rerun_path(run: Run) -> Path:
+    return layout.RERUNS / run.path.relative_to(layout.RUNS)
+
+
+def log_file(record: Path) -> Path:
+    return layout.LOGS.joinpath(*record.parts[1:]).with_suffix(".log")
 
 
 def published_file(name: str) -> Path:

@@ -1,7 +1,5 @@
 """The controls, each beside the cell of Table 2 or 3 that it varies."""
 
-from dataclasses import replace
-
 from robust_sgd.names import column_name
 from robust_sgd.study.cells import Cell, cells_of
 from robust_sgd.study.evidence import Evidence
@@ -13,16 +11,14 @@ NOTES = [
     "Test accuracy in percent: mean ± half its 95% t interval, after the last epoch unless it says "
     "best epoch.",
     "The best epoch is picked on the test set, so it bounds what early stopping could give.",
-    "The last two columns are the same noise, rate and method in Tables 2 and 3.",
+    "Unchanged and paper values are for the same noise, rate and method in Tables 2 and 3.",
 ]
 
 
 def controls(evidence: Evidence, *tables: Evidence) -> Table:
     cells = cells_of(evidence.runs)
     watched = [cell for cell in cells if cell.runs[0].spec.evaluate_every_epoch]
-    cells += [
-        replace(cell, variant=f"{cell.variant}, best epoch", best_epoch=True) for cell in watched
-    ]
+    cells += [cell.at_best_epoch() for cell in watched]
     plain = {place(cell): cell for each in tables for cell in cells_of(each.runs)}
     blocks: dict[str, list[list[str]]] = {}
     for cell in cells:
@@ -38,7 +34,8 @@ def controls(evidence: Evidence, *tables: Evidence) -> Table:
             ]
         )
     header = ["Control", "Method", "Noise, ε", "Ours", "Records", "Ours, unchanged", "Paper"]
-    return Table(tidy_cells(cells), Sheet(header, list(blocks.values()), NOTES + caveats(evidence)))
+    sheet = Sheet(header, list(blocks.values()), NOTES + caveats(evidence))
+    return Table(tidy_cells(cells), sheet, cells)
 
 
 def place(cell: Cell) -> tuple[str, float, str]:

@@ -26,7 +26,7 @@ TABLE1_FOOTNOTE = (
 def accuracies(*evidence: Evidence) -> Table:
     cells = [cell for each in evidence for cell in cells_of(each.runs)]
     notes = [note for each in evidence for note in caveats(each)]
-    return Table(tidy_cells(cells), accuracy_sheet(cells, notes))
+    return Table(tidy_cells(cells), accuracy_sheet(cells, notes), cells)
 
 
 def summary(*evidence: Evidence) -> Table:
@@ -44,7 +44,7 @@ def summary(*evidence: Evidence) -> Table:
     ]
     notes = [note for each in evidence for note in caveats(each)]
     notes.append(TABLE1_FOOTNOTE)
-    return Table(tidy_cells(cells), accuracy_sheet(cells, notes, side_by_side=True))
+    return Table(tidy_cells(cells), accuracy_sheet(cells, notes), cells)
 
 
 def curves(*evidence: Evidence) -> Table:
@@ -136,8 +136,7 @@ def basis(cell: Cell) -> str:
     return f"{len(cell.records)} {cell.source}" if cell.records else ""
 
 
-def accuracy_sheet(cells: list[Cell], notes: list[str], side_by_side: bool = False) -> Sheet:
-    """As in the paper: a row for each noise rate, a column for each method."""
+def accuracy_sheet(cells: list[Cell], notes: list[str]) -> Sheet:
     lines: dict[str, Callable[[Cell], str]] = {"ours": our_value}
     legend = ["Test accuracy in percent after the last epoch: mean ± half its 95% t interval."]
     if any(cell.paper is not None for cell in cells):
@@ -151,23 +150,23 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], side_by_side: bool = Fal
     elif bases:
         legend.append(f"Each of our values rests on {bases.pop()} records, one a seed.")
 
-    rows: dict[str, dict[tuple[str, str], Cell]] = defaultdict(dict)
-    for cell in cells:
-        row_name = f"{cell.eps:g}" + f", {cell.variant}" * bool(cell.variant)
-        rows[row_name][cell.dataset if side_by_side else "", cell.column] = cell
-    columns = list(dict.fromkeys(key for row in rows.values() for key in row))
-    header = [
-        f"{DATASETS.get(dataset, '')} {column_name(name)}".strip() for dataset, name in columns
-    ]
+    header, rows = arranged(cells)
     blocks = [
         [
-            [
-                row_name * (line == "ours"),
-                line,
-                *(text(row[c]) if c in row else "" for c in columns),
-            ]
+            [name * (line == "ours"), line, *(text(cell) if cell else "" for cell in row)]
             for line, text in lines.items()
         ]
-        for row_name, row in rows.items()
+        for name, row in rows.items()
     ]
     return Sheet(["ε", "", *header], blocks, legend + notes)
+
+
+def arranged(cells: list[Cell]) -> tuple[list[str], dict[str, list[Cell | None]]]:
+    """As in the paper: a column for each method, and a row for each noise rate and variant."""
+    side_by_side = len({cell.dataset for cell in cells if not cell.variant}) > 1
+    rows: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for cell in cells:
+        column = f"{DATASETS[cell.dataset]} " * side_by_side + column_name(cell.column)
+        rows[f"{cell.eps:g}" + f", {cell.variant}" * bool(cell.variant)][column] = cell
+    header = list(dict.fromkeys(column for row in rows.values() for column in row))
+    return header, {name: list(map(row.get, header)) for name, row in rows.items()}

@@ -1,0 +1,116 @@
+"""The passages of the README and the docs that quote results. They are generated from the tables.
+
+A passage stands between `<!-- generated: NAME -->` and `<!-- end -->`.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from robust_sgd.study import layout
+from robust_sgd.study.tables.typesetting import markdown_text
+
+GENERATED = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+REPAIR = " Repair: "
+Row = dict[str, str]
+
+
+def rows(name: str) -> list[Row]:
+    file = layout.TABLES / f"{name}.csv"
+    return list(csv.DictReader(file.read_text("utf-8-sig").splitlines())) if file.exists() else []
+
+
+def is_proof(claim: Row) -> bool:
+    return claim["evidence"].startswith("See notes/")
+
+
+def table_finding(name: str, words: str) -> str:
+    cells = rows(name)
+    counts = Counter(cell["verdict"] for cell in cells).most_common()
+    tally = ", ".join(f"{n} {verdict.replace('differs', 'differ')}" for verdict, n in counts)
+    text = f"**{words}.** Of {len(cells)} cells: {tally}."
+    last = {cell["column"]: cell for cell in cells if cell["eps"] == "0.4" and cell["mean"]}
+    if {"sgd", "0.6"} <= set(last):
+        ours, paper = (
+            [f"{float(last[c][key]):.1f}%" for c in ("sgd", "0.6")] for key in ("mean", "paper")
+        )
+        text += (
+            f" With 40% wrong labels, SGD reaches {ours[0]} and keeping 0.6 of each batch"
+            f" {ours[1]}; the paper has {paper[0]} and {paper[1]}."
+        )
+    return text
+
+
+def findings() -> str:
+    claims = {claim["id"]: claim for claim in rows("claims")}
+    names = {
+        "table2": "MNIST, directed noise (Table 2)",
+        "table3": "MNIST, random noise (Table 3)",
+        "table4": "CIFAR-10 at the paper's scale (Table 4)",
+    }
+    lines = [table_finding(name, words) for name, words in names.items() if rows(name)]
+    for words, id in {
+        "MKL-SGD beats SGD on regression with outliers": "mkl-regression",
+        "A larger k is more robust": "mkl-more-robust",
+        "aProx tolerates far more step sizes": "aprox-step-sizes",
+    }.items():
+        if id in claims and (share := re.search(r"\d+ of \d+", claims[id]["evidence"])):
+            lines.append(f"**{words}** in {share[0]} settings.")
+    if proofs := list(filter(is_proof, claims.values())):
+        failed = Counter(claim["source"] for claim in proofs if claim["verdict"] == "fails")
+        where = " and ".join(f"{count} in the {source}" for source, count in failed.items())
+        lines.append(
+            f"**Proofs.** Of {len(proofs)} formal statements, {failed.total()} fail as printed"
+            + f": {where}. Each has a counterexample and a repair." * bool(failed)
+        )
+    return "".join(f"- {line}\n" for line in lines)
+
+
+def tables() -> str:
+    files = [layout.TABLES / f"{name}.md" for name in TYPESET]
+    return "\n".join("##" + file.read_text("utf-8-sig") for file in files if file.exists())
+
+
+def claim_table(claims: list[Row], *columns: str) -> str:
+    lines = [[column.capitalize() for column in columns], ["---"] * len(columns)]
+    lines += [[markdown_text(claim[column]) for column in columns] for claim in claims]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def claims() -> str:
+    empirical = [claim for claim in rows("claims") if not is_proof(claim)]
+    return claim_table(empirical, "source", "statement", "verdict", "evidence")
+
+
+def errata() -> str:
+    passages, holding = [], []
+    for claim in filter(is_proof, rows("claims")):
+        note, _, evidence = claim["evidence"].removeprefix("See ").partition(". ")
+        found, _, repair = map(markdown_text, evidence.partition(REPAIR))
+        if claim["verdict"] == "holds":
+            holding.append(f"[`{claim['id']}`](../{note})")
+            continue
+        passages.append(
+            f"**[`{claim['id']}`](../{note}): {claim['verdict']}.** "
+            f"{markdown_text(claim['statement'])}\n\n- *Counterexample.* {found}\n- *Repair.* "
+            f"{repair}\n"
+        )
+    return "\n".join([*passages, f"**These hold as printed:** {', '.join(holding)}.\n"])
+
+
+TYPESET = ("table1", "table2", "table3", "table4", "table4-small", "controls", "digits")
+PASSAGES: dict[str, Callable[[], str]] = {
+    each.__name__: each for each in (findings, tables, claims, errata)
+}
+
+
+def refreshed_docs() -> dict[Path, str]:
+    """The working folder's README and docs as they should be."""
+
+    def refresh(passage: re.Match[str]) -> str:
+        return passage[1] + PASSAGES[passage[2]]() + passage[3]
+
+    files = [*Path().glob("README.md"), *sorted(Path("docs").glob("*.md"))]
+    return {file: GENERATED.sub(refresh, file.read_text("utf-8-sig")) for file in files}

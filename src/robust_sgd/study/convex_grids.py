@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from robust_sgd.study.grids import Axis, Seeds, check_size
-from robust_sgd.study.specs import AnyCase, Frozen, Rate
+from robust_sgd.study.specs import AnyCase, Frozen, Rate, lower_case
 
 Positive = Annotated[float, Field(gt=0)]
 PROBLEM_AXES = ("noise_variance", "kappa", "eps")
@@ -99,6 +99,16 @@ class ConvexGrid(Frozen):
     relative: bool = False
     accuracy: Positive = 0.05
     check_every: int = Field(1, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def time_where_solutions_are_many(cls, entry: Any) -> Any:
+        problem = lower_case(entry.get("problem")) if isinstance(entry, dict) else None
+        return (
+            {"measure": "time"} | entry
+            if problem in ("classification", "phase_retrieval")
+            else entry
+        )
 
     @model_validator(mode="after")
     def can_be_run(self) -> Self:

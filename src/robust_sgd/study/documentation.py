@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from robust_sgd.study import layout
+from robust_sgd.study.experiments import shipped_experiments
+from robust_sgd.study.records import read_records
 from robust_sgd.study.tables.typesetting import markdown_text
 
 GENERATED = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -100,9 +102,18 @@ def errata() -> str:
     return "\n".join([*passages, f"**These hold as printed:** {', '.join(holding)}.\n"])
 
 
+def costs() -> str:
+    lines = ["| Experiment | Runs | Core-minutes |\n|---|---|---|\n"]
+    for file in sorted(layout.PUBLISHED.glob("*.jsonl")):
+        seconds = [record.provenance.seconds for record in read_records(file).values()]
+        if file.stem in shipped_experiments():
+            lines.append(f"| `{file.stem}` | {len(seconds)} | {sum(seconds) / 60:.0f} |\n")
+    return "".join(lines)
+
+
 TYPESET = ("table1", "table2", "table3", "table4", "table4-small", "controls", "digits")
 PASSAGES: dict[str, Callable[[], str]] = {
-    each.__name__: each for each in (findings, tables, claims, errata)
+    each.__name__: each for each in (findings, tables, claims, errata, costs)
 }
 
 

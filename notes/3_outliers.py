@@ -8,8 +8,8 @@
 # replacement, so $\hat p$ runs from $\epsilon^k$ in the ball to
 # $\hat p_{\max} = 1 - (1 - \epsilon)^k$.
 #
-# Each check lists *all* stationary points of a problem, by enumerating rankings. Each
-# counterexample is verified in exact fractions.
+# Each check lists *all* stationary points of a problem, by enumerating rankings. The
+# stationary points of the counterexamples are verified in exact fractions.
 
 # %%
 from fractions import Fraction as F
@@ -123,13 +123,13 @@ conclude(
 # ## Lemma 2
 #
 # In more dimensions, let $\gamma$ be the nearest outlier's distance over the furthest's, and
-# $\theta$ the *largest* angle between a stationary point $\bar w$ and an outlier. With
-# $q = (1 + \sqrt{\kappa}) \cos \theta / \gamma - 1 > 0$, the lemma puts $\bar w$ in the ball if
-# $\hat p_{\max} \le 1/(1 + \kappa q)$.
+# $\theta$ the *largest* angle between a stationary point $\overline{w}$ and an outlier. With
+# $q = (1 + \sqrt{\kappa}) \cos \theta / \gamma - 1 > 0$, the lemma puts $\overline{w}$ in the ball
+# if $\hat p_{\max} \le 1/(1 + \kappa q)$.
 #
 # **The step that breaks.** The proof derives a condition for one outlier, at its own angle, and
-# then inserts the smallest cosine. But $\bar w$ must stay clear of *every* outlier, and the one at
-# the smallest angle is the hardest. An outlier far to the side thus weakens the condition.
+# then inserts the smallest cosine. But $\overline{w}$ must stay clear of *every* outlier, and the
+# one at the smallest angle is the hardest. An outlier far to the side thus weakens the condition.
 #
 # **Repair.** Use $\cos \theta = 1$ and a strict inequality. A stationary point is a weighted mean
 # of the centres, so its norm is at most $\kappa \hat p / (\kappa \hat p + 1 - \hat p)$ times the
@@ -168,14 +168,14 @@ conclude(
 #
 # Let $G$ bound the outliers' gradients. For all small enough $\epsilon$, SGD is pulled away:
 #
-# $$\epsilon G \le (1 - \epsilon) L \Vert \bar w_{\mathrm{SGD}} - w^* \Vert.$$
+# $$\epsilon G \le (1 - \epsilon) L \Vert \overline{w}_{\mathrm{SGD}} - w^* \Vert.$$
 #
 # **The step that breaks.** At SGD's solution the clean and the outlier gradients sum to equal
 # norms. The proof bounds both from *above* (its equations 15 and 16), which says nothing of how the
 # two bounds compare. Outliers can cancel each other, however few they are.
 #
-# **Repair.** Replace $G$ by $\bar g$, the norm of the mean outlier gradient there. Then the left
-# side *equals* the norm of the clean gradients' share, which the right side bounds.
+# **Repair.** Replace $G$ by $\overline{g}$, the norm of the mean outlier gradient there. Then the
+# left side *equals* the norm of the clean gradients' share, which the right side bounds.
 
 # %%
 cancelling = [Problem(clean, [1, -1], k=2) for clean in (3, 30, 300)]
@@ -198,17 +198,18 @@ conclude(
 #
 # For all large enough $k$, *any* stationary point has
 #
-# $$\Vert \bar w - w^* \Vert \le \frac{\epsilon^k G}{\lambda},$$
+# $$\Vert \overline{w} - w^* \Vert \le \frac{\epsilon^k G}{\lambda},$$
 #
 # where $\lambda$ is the least $\lambda_w$ of Lemma 1 for the clean samples. We let it shrink with
 # $k$, which is the reading that favours the lemma.
 #
-# **The step that breaks.** Equation 20 takes $\hat p(\bar w) = \epsilon^k$, which is true only in
+# **The step that breaks.** Equation 20 takes $\hat p(\overline{w}) = \epsilon^k$, which is true
+# only in
 # the ball. With two losses $w^2$ and one $(w - 1)^2$, the point $1 - (2/3)^k$ is stationary for
 # every $k \ge 2$. It moves away from $w^*$ while the bound falls as $2^{-k}$, and any other
 # constant $G$ would only scale that.
 #
-# **Repair.** Keep $\hat p(\bar w)$ in place of $\epsilon^k$. The rest of the proof stands.
+# **Repair.** Keep $\hat p(\overline{w})$ in place of $\epsilon^k$. The rest of the proof stands.
 
 # %%
 ks, far, bounds = range(2, 11), [], []
@@ -244,14 +245,14 @@ conclude(
 #
 # For small $\epsilon$ and large $k$, a stationary point in the ball beats SGD:
 #
-# $$\Vert \bar w_{\mathrm{MKL}} - w^* \Vert < \alpha \Vert \bar w_{\mathrm{SGD}} - w^* \Vert,
-# \qquad \alpha = \frac{(1 - \epsilon) L \epsilon^{k-1}}{\lambda}.$$
+# $$\Vert \overline{w}_{\mathrm{MKL}} - w^* \Vert < \alpha \Vert \overline{w}_{\mathrm{SGD}} - w^*
+# \Vert, \qquad \alpha = \frac{(1 - \epsilon) L \epsilon^{k-1}}{\lambda}.$$
 #
 # **The step that breaks** is its use of Lemma 3. With that lemma's cancelling outliers, SGD is
 # exact. MKL-SGD prefers whichever outlier is nearer, and rests at $\pm (2^k - 2)/n^k$.
 #
-# **Repair.** Chain the repaired Lemmas 3 and 4: where $\bar g > 0$, multiply $\alpha$ by
-# $G(\bar w_{\mathrm{MKL}}) / \bar g$.
+# **Repair.** Chain the repaired Lemmas 3 and 4: where $\overline{g} > 0$, multiply $\alpha$ by
+# $G(\overline{w}_{\mathrm{MKL}}) / \overline{g}$.
 
 # %%
 worse_than_sgd = []
@@ -284,7 +285,7 @@ conclude(
 # ## Lemma 6
 #
 # At a stationary point in the ball, the clean samples' share of the expected gradient has norm at
-# most $\min \{ (1 - \epsilon^k) L \Vert \bar w - w^* \Vert, \epsilon^k G \}$. This needs the
+# most $\min \{ (1 - \epsilon^k) L \Vert \overline{w} - w^* \Vert, \epsilon^k G \}$. This needs the
 # paper's draws with replacement.
 
 

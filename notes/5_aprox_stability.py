@@ -4,7 +4,7 @@
 # An aProx step replaces the sample's loss $f$ by a model $f_x$, taken at the iterate $x$, and moves
 # to
 #
-# $$\arg\min_y \; f_x(y) + \frac{1}{2 \alpha} \Vert y - x \Vert^2.$$
+# $$\operatorname{argmin}_y \; f_x(y) + \frac{1}{2 \alpha} \Vert y - x \Vert^2.$$
 #
 # The slides do not state their step sizes. We assume the usual $\sum \alpha_k = \infty$ and
 # $\sum \alpha_k^2 < \infty$, and use $\alpha_k = \alpha_0 k^{-0.6}$.
@@ -124,8 +124,8 @@ conclude(
     "aprox-stability",
     "With a proximal or floored model, iterates stay bounded and converge almost surely.",
     f"In 20 runs each, the distance never exceeded {max(map(growth.get, stable)):.1f} times its "
-    f"start, and its square fell at least {min(map(decline.get, stable)):.0f}-fold after step "
-    f"1,000. "
+    f"start, and its median square fell at least {min(map(decline.get, stable)):.0f}-fold after "
+    f"step 1,000. "
     f"SGD's grew by {np.log10(growth['linear']):.0f} orders of magnitude. On x⁴/4 they reach "
     f"{max(map(quartic.get, stable)):.2f} from 2.",
     confirmed=all(growth[m] < 3 and decline[m] > 5 and quartic[m] < 0.1 for m in stable),

@@ -27,7 +27,7 @@ rng = np.random.default_rng(0)
 # If $F$ is smooth and strongly convex near $x^*$ and the iterates stay bounded, then for every
 # model the averaged iterate has SGD's optimal limit:
 #
-# $$\sqrt{k} \, (\bar x_k - x^*) \to N(0, H^{-1} \Sigma H^{-1}),$$
+# $$\sqrt{k} \, (\overline{x}_k - x^*) \to N(0, H^{-1} \Sigma H^{-1}),$$
 #
 # with $H$ the Hessian and $\Sigma$ the covariance of the gradients at $x^*$. We compare traces on
 # least squares. With 400 runs the ratio has a standard error of about 0.04.

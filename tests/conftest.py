@@ -1,10 +1,13 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from projects import Project
 
+from robust_sgd.datasets.cifar import fetch_cifar
 from robust_sgd.datasets.digits import unpack_digits
 from robust_sgd.datasets.download import fetch
 from robust_sgd.datasets.source import FOLDER_VARIABLE
@@ -22,16 +25,14 @@ def digits_folder(tmp_path_factory):
     return folder
 
 
-def supplied(name, tmp_path_factory):
+def supplied(name, fetch_into, tmp_path_factory):
     """The real files, if the user has them. Tests never download."""
     if not os.environ.get(FOLDER_VARIABLE):
         pytest.skip(f"{FOLDER_VARIABLE} does not name a folder with {name}")
-    folder = tmp_path_factory.mktemp(name)
     try:
-        for file in sources()[name].files:
-            fetch(sources()[name], file, folder)
+        fetch_into(sources()[name], folder := tmp_path_factory.mktemp(name))
     except UserError as error:
-        if "neither that folder" not in str(error):
+        if not str(error).startswith(FOLDER_VARIABLE):
             raise
         pytest.skip(f"{FOLDER_VARIABLE} holds no {name}")
     return folder
@@ -39,17 +40,33 @@ def supplied(name, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def mnist_folder(tmp_path_factory):
-    return supplied("mnist", tmp_path_factory)
+    def fetch_all(source, folder):
+        for file in source.files:
+            fetch(source, file, folder)
+
+    return supplied("mnist", fetch_all, tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
-def released(tmp_path_factory, digits_folder):
+def cifar_folder(tmp_path_factory):
+    return supplied("cifar10", fetch_cifar, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory, digits_folder, worker_id):
     """A small project whose costly records are trained, published and committed."""
-    project = Project.create(tmp_path_factory.mktemp("released") / "project", digits_folder)
-    project.cli("reproduce", "--retrain")
-    project.cli("publish", "table2")
-    project.commit()
-    return project
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if worker_id != "master" else shared  # built once for all workers
+    with FileLock(shared / "released.lock"):
+        if not (shared / "released.done").exists():
+            shutil.rmtree(shared / "released", ignore_errors=True)
+            project = Project.create(shared / "released", digits_folder)
+            project.cli("reproduce", "table2", "--retrain")
+            project.cli("publish", "table2")
+            project.cli("reproduce")
+            project.commit()
+            (shared / "released.done").touch()
+    return Project(shared / "released", digits_folder)
 
 
 @pytest.fixture

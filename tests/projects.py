@@ -12,7 +12,7 @@ from pathlib import Path
 from robust_sgd.study.layout import HOME
 from robust_sgd.study.reference import sources
 
-COPIED = ["src", "workflow", "Snakefile", ".gitignore", "data/paper.yaml"]
+COPIED = ["src", "workflow", "Snakefile", ".gitignore", "data/paper.yaml", "docs/settings.md"]
 SMALL_CONFIG = """\
 table2: {dataset: mnist, noise: directed, eps: 0.2, columns: [sgd, 0.6], seeds: 1,
          train_size: 200, epochs: 2}
@@ -28,7 +28,8 @@ class Project:
 
     @classmethod
     def create(cls, root, digits_folder):
-        (root / "data").mkdir(parents=True)
+        for folder in ("data", "docs"):
+            (root / folder).mkdir(parents=True)
         for name in COPIED:
             copy = shutil.copytree if (HOME / name).is_dir() else shutil.copy2
             copy(HOME / name, root / name)
@@ -39,6 +40,7 @@ class Project:
         project = cls(root, digits_folder)
         project.write("data/sources.yaml", json.dumps([stand_in, digits]))
         project.write("config/networks.yaml", SMALL_CONFIG)
+        project.write("README.md", "Results\n\n<!-- generated: tables -->\n<!-- end -->\n")
         project.git("init", "--quiet")
         project.commit()
         return project
@@ -51,7 +53,7 @@ class Project:
         shutil.copytree(self.root, root, symlinks=True)
         return Project(root, self.data)
 
-    def start(self, *arguments, **environment):
+    def start(self, *arguments, stderr=subprocess.STDOUT, **environment):
         environment = {
             **os.environ,
             "PYTHONPATH": str(self.root / "src"),
@@ -64,7 +66,7 @@ class Project:
             env=environment,
             text=True,
             stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stderr=stderr,
             start_new_session=True,
         )
 
@@ -84,7 +86,14 @@ class Project:
         """How many jobs of each rule a dry run lists."""
         lines = map(str.split, self.snakemake("--dry-run", *arguments).splitlines())
         counts = {line[0]: int(line[1]) for line in lines if len(line) == 2 and line[1].isdigit()}
-        return {rule: count for rule, count in counts.items() if rule not in ("all", "total")}
+        last = ("refresh_docs", "write_report", "all", "total")  # they follow any change
+        return {rule: count for rule, count in counts.items() if rule not in last}
+
+    def json(self, *arguments, status=0):
+        process = self.start("-m", "robust_sgd", *arguments, "--json", stderr=subprocess.PIPE)
+        output, errors = process.communicate(timeout=600)
+        assert process.returncode == status, output + errors
+        return json.loads(output)
 
     def git(self, *arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]

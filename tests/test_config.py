@@ -61,6 +61,9 @@ def test_files_as_users_save_them_read_alike(tmp_path, variant):
         ("500", "5000", "digits has 4000 training images"),
         ("500", "5", "batch_size: 10 is more than train_size"),
         ("0.001", ".inf", "learning_rate"),
+        ("0.001", "[1e-3, 0.001]", "is given twice"),
+        ("seeds: 2", "seeds: 2\n  variants: {a: {epoch: 3}}", "variants: a: epoch: unknown key"),
+        ("seeds: 2", "seeds: 2\n  model: truncated\n  engine: fused", "engine: fused runs only"),
         ("mine:", "../up:", "cannot name an experiment"),
         ("mine:", "$(date):", "cannot name an experiment"),
         ("  noise", "\tnoise", "line 3"),
@@ -88,10 +91,45 @@ def test_ids_are_readable_and_omit_defaults():
     assert Spec(**cell, epochs=8).id == "mnist-directed-eps0.3-keep0.7-seed0-epochs8"
 
 
-@pytest.mark.parametrize("name", ["table2", "table3"])
+@pytest.mark.parametrize("name", ["table2", "table3", "table4"])
 def test_the_shipped_grids_are_the_papers(name):
-    experiment = shipped_experiments()[name]
+    [experiment] = shipped_experiments()[name].grids
     printed = printed_for(experiment)
     assert printed.followed_by(experiment)
     assert (experiment.eps, experiment.columns) == (tuple(printed.rows), printed.columns)
     assert len({spec.id for spec in experiment.specs()}) == 4 * 7 * printed.runs
+
+
+CONVEX = """\
+mine:
+  problem: regression
+  models: [linear, bundle]
+  selections: [min2, median3]
+  stepsizes: {from: 1e-2, to: 1, per_decade: 1}
+  steps: 1e3
+  seeds: 3
+"""
+
+
+def test_a_convex_entry_reads_in_any_case_and_spells_out_its_step_sizes(tmp_path):
+    [grid] = read(tmp_path, CONVEX.upper())["mine"].grids
+    assert (grid.stepsizes, grid.selections) == ((0.01, 0.1, 1), ("min2", "median3"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("problem", "problme", "problme: unknown key"),
+        ("regression", "phase_retrieval", "no lower bound of a nonconvex loss"),
+        ("regression", "least_squares\n  eps: 0.1", "eps: the least_squares problem has no such"),
+        ("regression", "regression\n  loss: hinge", "loss: regression takes squared"),
+        ("bundle", "adam", "models: 'adam' is not one of"),
+        ("median3", "rank4of3", "selections: 'rank4of3' is not"),
+        ("per_decade: 1", "per_decade: 1e9", "limit is 100,000"),
+        ("to: 1,", "to: 0,", "stepsizes: expected a list"),
+        ("seeds: 3", "seeds: 10000", "120,000 runs"),
+    ],
+)
+def test_a_bad_convex_entry_gets_the_key_and_the_cause(tmp_path, old, new, message):
+    with pytest.raises(UserError, match=rf"mine\.yaml: mine: .*{message}"):
+        read(tmp_path, CONVEX.replace(old, new))

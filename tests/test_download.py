@@ -1,16 +1,31 @@
 import gzip
 import hashlib
+import io
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from robust_sgd.datasets.cifar import fetch_cifar
 from robust_sgd.datasets.download import fetch
 from robust_sgd.datasets.source import FOLDER_VARIABLE, Source
 from robust_sgd.errors import UserError
 
 CONTENT = bytes(range(256)) * 40
 PACKED = gzip.compress(CONTENT)
+
+
+def tar(**members):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(f"cifar-10-batches-bin/{name}")
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
+ARCHIVE = tar(readme=b"hello", images=CONTENT)
 FAULTS = ["forbidden", "html", "truncated", "stall", "stall-in-body", "other-content"]
 
 
@@ -23,7 +38,11 @@ class Mirrors(BaseHTTPRequestHandler):
         if behaviour == "stall":
             self.server.finished.wait()
             return
-        bodies = {"html": b"<html>Please log in</html>", "other-content": gzip.compress(b"other")}
+        bodies = {
+            "archive": ARCHIVE,
+            "html": b"<html>Please log in</html>",
+            "other-content": gzip.compress(b"other"),
+        }
         body = bodies.get(behaviour, PACKED)
         self.send_response(403 if behaviour == "forbidden" else 200)
         self.send_header("Content-Length", str(len(body)))
@@ -92,3 +111,38 @@ def test_a_bad_supplied_file_is_named_and_kept(server, tmp_path, monkeypatch, na
     with pytest.raises(UserError, match=f"{name}.*{cause}"):
         fetch(source(server), "images", tmp_path / "out")
     assert (tmp_path / name).read_bytes() == content
+
+
+def archived(server, *behaviours):
+    return source(server, *behaviours).model_copy(update={"archive": "cifar-10-binary.tar.gz"})
+
+
+def test_an_archive_falls_through_bad_mirrors_too(server, tmp_path):
+    fetch_cifar(archived(server, "html", "truncated", "good", "archive"), tmp_path)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"images": CONTENT}
+
+
+@pytest.mark.parametrize(
+    ("place", "content", "problem"),
+    [
+        ("cifar-10-binary.tar.gz", ARCHIVE, None),
+        ("cifar-10-binary.tar", gzip.decompress(ARCHIVE), None),
+        ("cifar-10-batches-bin/images", CONTENT, None),
+        ("images", CONTENT, None),
+        ("cifar-10-binary.tar.gz", ARCHIVE[:200], "cannot be read"),
+        ("cifar-10-binary.tar.gz", tar(other=b""), "not the binary version"),
+        ("cifar-10-batches-py/data_batch_1", b"", "pickled Python.*cifar-10-binary.tar.gz"),
+        ("cifar-10-python.tar.gz", b"", "pickled Python.*cifar-10-binary.tar.gz"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_cifar_as_users_have_it(server, tmp_path, monkeypatch, place, content, problem):
+    (tmp_path / place).parent.mkdir(exist_ok=True)
+    (tmp_path / place).write_bytes(content)
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    if problem:
+        with pytest.raises(UserError, match=problem):
+            fetch_cifar(archived(server), tmp_path / "out")
+    else:
+        fetch_cifar(archived(server), tmp_path / "out")
+        assert (tmp_path / "out/images").read_bytes() == CONTENT

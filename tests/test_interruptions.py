@@ -12,11 +12,11 @@ from robust_sgd.study.records import read_record
 def test_a_killed_workflow_resumes(built):
     built.edit("config/networks.yaml", "train_size: 200, epochs: 2", "train_size: 2000, epochs: 15")
     built.edit("config/networks.yaml", "seeds: 1", "seeds: 2")
-    command = ("-m", "snakemake", "-c", "1", "--config", "retrain=table2")
+    command = ("-m", "snakemake", "-c", "1", "--config", "retrain=table2", "only=table2")
     workflow = built.start(*command)
 
     def one_done_and_one_under_way():
-        logs = list(built.root.glob("results/logs/table2/*/*epochs15.log"))
+        logs = list(built.root.glob("results/logs/runs/table2/*/*epochs15.log"))
         return len(logs) > len(built.record_files("table2")) >= 1
 
     while not one_done_and_one_under_way():

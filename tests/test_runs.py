@@ -48,6 +48,7 @@ def trained(spec, folder, engine="fused"):
 
 def test_the_learning_rate_falls_fivefold_every_30_epochs():
     assert step_decay(0.05, 5, 30, 80) == pytest.approx([0.05] * 30 + [0.01] * 30 + [0.002] * 20)
+    assert step_decay(2, 5, 30, 4, power=0.5) == pytest.approx([2, 2**0.5, 2 / 3**0.5, 1])
 
 
 def test_methods_with_one_seed_get_the_same_start_batches_and_masks(digits_folder):
@@ -96,6 +97,13 @@ def test_selection_keeps_cleaner_samples_than_chance(digits_folder):
     assert metrics.clean_share > 1 - metrics.noise_rate
 
 
+def test_a_random_half_is_half_of_each_batch_and_no_cleaner(digits_folder):
+    whole = trained(small(), digits_folder)[0]
+    half, metrics, _ = trained(small(column=0.5, selection="random"), digits_folder)
+    assert np.array_equal(half.calls[0]["x"], whole.calls[0]["x"][:, :5])
+    assert metrics.clean_share == pytest.approx(1 - metrics.noise_rate, abs=0.06)
+
+
 @pytest.mark.parametrize("engine", ["fused", "torch"])
 def test_divergence_is_a_status(digits_folder, engine):
     _, metrics, diverged = trained(small(learning_rate=1e30, column=0.5), digits_folder, engine)
@@ -117,7 +125,15 @@ class FirstSteps(Watched):
 @pytest.mark.parametrize("engine", ["fused", "torch"])
 @pytest.mark.parametrize(
     ("name", "line"),
-    [("table2", 0), ("table2", 96), ("table3", 62), ("table3", 139), ("mkl-fig4", 7)],
+    [
+        ("table2", 0),
+        ("table2", 96),
+        ("table3", 62),
+        ("table3", 139),
+        ("mkl-fig4", 7),
+        ("controls", 16),
+        ("controls", 50),
+    ],
 )
 def test_published_runs_replay_to_their_stored_loss(mnist_folder, name, line, engine):
     record = list(read_records(published_file(name)).values())[line]

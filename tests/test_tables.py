@@ -7,9 +7,11 @@ import pytest
 from scipy import stats
 
 from robust_sgd.errors import UserError
+from robust_sgd.study.evidence import Evidence
 from robust_sgd.study.experiments import NetworkExperiment, shipped_experiments
+from robust_sgd.study.network_grids import NetworkGrid
 from robust_sgd.study.records import read_records
-from robust_sgd.study.store import Evidence, Run, find_runs, published_file
+from robust_sgd.study.store import Run, published_file
 from robust_sgd.study.tables import networks
 from robust_sgd.study.tables.typesetting import Sheet, latex, markdown
 from robust_sgd.study.verdicts import interval, judge
@@ -48,14 +50,15 @@ def test_the_verdict(values, verdict):
 
 def evidence(outcomes, **changes):
     """Table 2's first cell, where the paper has 96.76. An outcome is (source, status, metrics)."""
-    grid = {"dataset": "mnist", "noise": "directed", "eps": 0.1, "columns": "sgd"}
-    experiment = NetworkExperiment(**grid, seeds=len(outcomes), **changes)
-    runs = []
-    for spec, (source, status, changed) in zip(experiment.specs(), outcomes, strict=True):
+    cell = {"dataset": "mnist", "noise": "directed", "eps": 0.1, "columns": "sgd"}
+    grid = NetworkGrid(**cell | changes, seeds=len(outcomes))
+    made = Evidence("mine", NetworkExperiment(grids=[grid]), "the command")
+    made.runs = []
+    for spec, (source, status, changed) in zip(grid.specs(), outcomes, strict=True):
         metrics = TEMPLATE.metrics.model_copy(update=changed)
         record = TEMPLATE.model_copy(update={"spec": spec, "status": status, "metrics": metrics})
-        runs.append(Run(spec, Path(), record if source else None, source))
-    return Evidence("mine", experiment, runs, "the command")
+        made.runs.append(Run(spec, grid, Path(), record if source else None, source))
+    return made
 
 
 GOOD, MISSING = ("published", "ok", {"test_accuracy": 96.5}), (None, "ok", {})
@@ -90,18 +93,27 @@ def test_a_diverged_run_counts_and_is_marked():
     assert "(1 diverged)" in markdown("", table.sheet)
 
 
-def test_a_curve_ends_where_one_of_its_runs_diverged():
-    def run(status, *values):
-        return "local", status, {"curves": dict.fromkeys(networks.CURVES, values)}
+def curve(status, *values):
+    return "local", status, {"curves": dict.fromkeys(networks.CURVES, values)}
 
-    tidy = networks.curves(evidence([run("ok", 1, 1, 1), run("diverged", 2, None)], epochs=3)).tidy
+
+def test_a_curve_ends_where_one_of_its_runs_diverged():
+    runs = [curve("ok", 1, 1, 1), curve("diverged", 2, None)]
+    tidy = networks.curves(evidence(runs, epochs=3, evaluate_every_epoch=True)).tidy
     np.testing.assert_equal(list(tidy["mean"]), [1.5, math.nan, math.nan] * 3)
     assert set(tidy.diverged) == {1}
 
 
+def test_reduced_curves_stand_in_only_until_full_ones_exist():
+    cifar = {"dataset": "cifar10", "evaluate_every_epoch": True}
+    small = evidence([curve("ok", 1)], epochs=1, **cifar)
+    absent, full = (evidence([run], **cifar) for run in (MISSING, curve("ok", *[2] * 200)))
+    assert networks.curves(absent, small).tidy.scale.str.startswith("Reduced").all()
+    assert set(networks.curves(full, small).tidy["mean"]) == {2}
+
+
 def test_table1_takes_its_mnist_half_from_table2(workspace):
-    experiment = shipped_experiments()["table2"]
-    table2 = Evidence("table2", experiment, find_runs("table2", experiment), "")
+    table2 = Evidence("table2", shipped_experiments()["table2"], "")
     full = networks.accuracies(table2).tidy.set_index(["eps", "column"])
     short = networks.summary(table2).tidy.set_index(["dataset", "eps", "column"]).sort_index()
     assert set(short.loc["cifar10"].verdict) == {"not run"}

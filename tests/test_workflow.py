@@ -5,7 +5,7 @@ import os
 import random
 import time
 
-RESULTS = ("results/tables/*", "results/published/*", "results/runs/**/*", "figures/*")
+RESULTS = ("results/tables/*", "results/published/*", "results/runs/**/*", "figures/*", "README.md")
 
 
 def shuffle_times(project):
@@ -27,6 +27,7 @@ def test_a_fresh_clone_computes_the_cheap_runs_only_and_then_rests(clone, tmp_pa
     assert {row["source"] for row in clone.table("table2")} == {"published"}
     assert (clone.root / "figures/digits.pdf").read_bytes().startswith(b"%PDF")
     assert clone.git("status", "--porcelain") == ""
+    assert "robust-sgd cell table2 --eps 0.2 --column 0.6" in clone.read("results/report.html")
 
     before = clone.snapshot(*RESULTS)
     assert "Nothing to be done" in clone.snakemake()
@@ -67,11 +68,11 @@ def test_a_deleted_table_or_figure_is_remade(built):
 
 
 def test_editing_training_code_reruns_cheap_runs_and_leaves_costly_ones_stale(built):
-    built.snakemake("--config", "retrain=table2")
+    built.snakemake("--config", "retrain=table2", "only=table2")
     costly, curves = built.snapshot("results/runs/table2/*/*"), built.table("digits")
     built.edit("src/robust_sgd/networks/training.py", "[initial * factor", "[2 * initial * factor")
 
-    summary = built.cli("reproduce")
+    summary = built.cli("reproduce", "table2", "digits")
     assert built.table("digits") != curves
     assert built.snapshot("results/runs/table2/*/*") == costly
     assert "2 published, 2 stale" in summary
@@ -79,12 +80,12 @@ def test_editing_training_code_reruns_cheap_runs_and_leaves_costly_ones_stale(bu
 
 
 def test_editing_a_setting_reruns_what_depends_on_it(built):
-    built.snakemake("--config", "retrain=table2")
+    built.snakemake("--config", "retrain=table2", "only=table2")
     costly = built.snapshot("results/runs/table2/*/*")
     built.edit("config/networks.yaml", "epochs: 2", "epochs: 1")
-    assert built.scheduled() == {"typeset_table": 2}
+    assert built.scheduled() == {"typeset_table": 2, "tabulate_records": 1}
 
-    assert "2 not run, 2 stale" in built.cli("reproduce")
+    assert "2 not run, 2 stale" in built.cli("reproduce", "table2")
     assert {row["verdict"] for row in built.table("table2")} == {"not run"}
     assert "robust-sgd reproduce table2 --retrain" in built.read("results/tables/table2.md")
     assert built.snapshot("results/runs/table2/*/*") == costly
@@ -95,7 +96,7 @@ def test_editing_a_setting_reruns_what_depends_on_it(built):
 
 def test_swapping_two_settings_counts_as_a_change(built):
     built.edit("config/networks.yaml", "epochs: 3", "epochs: 3, decay_every: 2")
-    built.snakemake()
+    built.snakemake("--config", "only=digits")
     built.edit("config/networks.yaml", "epochs: 3, decay_every: 2", "epochs: 2, decay_every: 3")
     assert built.scheduled()["train_cheap"] == 2
 
@@ -106,5 +107,5 @@ def test_an_edited_kernel_in_another_file_is_not_served_from_the_cache(built):
 
     before = digits_loss()
     built.edit("src/robust_sgd/networks/fused/forward.py", "+ net.fc2_bias", "- net.fc2_bias")
-    built.snakemake()
+    built.snakemake("--config", "only=digits")
     assert digits_loss() != before

@@ -13,9 +13,16 @@ from robust_sgd.study import layout
 from robust_sgd.study.experiments import shipped_experiments
 from robust_sgd.study.records import read_records
 from robust_sgd.study.tables.typesetting import markdown_text
+from robust_sgd.study.verdicts import count_verdicts
 
 GENERATED = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 REPAIR = " Repair: "
+REPLICATES = {
+    "holds": "replicates",
+    "holds with conditions": "mostly replicates",
+    "fails": "mostly does not replicate",
+    "not tested": "has no verdict",
+}
 Row = dict[str, str]
 
 
@@ -28,11 +35,13 @@ def is_proof(claim: Row) -> bool:
     return claim["evidence"].startswith("See notes/")
 
 
-def table_finding(name: str, words: str) -> str:
+def table_finding(name: str, words: str, verdict: str) -> str:
     cells = rows(name)
-    counts = Counter(cell["verdict"] for cell in cells).most_common()
-    tally = ", ".join(f"{n} {verdict.replace('differs', 'differ')}" for verdict, n in counts)
-    text = f"**{words}.** Of {len(cells)} cells: {tally}."
+    if not any(cell["mean"] for cell in cells):
+        return f"**{words} is not run.**"
+    text = (
+        f"**{words} {REPLICATES[verdict]}**: {count_verdicts(cell['verdict'] for cell in cells)}."
+    )
     last = {cell["column"]: cell for cell in cells if cell["eps"] == "0.4" and cell["mean"]}
     if {"sgd", "0.6"} <= set(last):
         ours, paper = (
@@ -48,11 +57,21 @@ def table_finding(name: str, words: str) -> str:
 def findings() -> str:
     claims = {claim["id"]: claim for claim in rows("claims")}
     names = {
-        "table2": "MNIST, directed noise (Table 2)",
-        "table3": "MNIST, random noise (Table 3)",
-        "table4": "CIFAR-10 at the paper's scale (Table 4)",
+        "table2": "Table 2 (MNIST, directed noise)",
+        "table3": "Table 3 (MNIST, random noise)",
+        "table4": "Table 4 (CIFAR-10)",
     }
-    lines = [table_finding(name, words) for name, words in names.items() if rows(name)]
+    lines = [
+        table_finding(name, words, claims[f"mkl-{name}"]["verdict"])
+        for name, words in names.items()
+        if rows(name)
+    ]
+    for words, id in {
+        "Table 3 may have been made without dropout.": "control-dropout",
+        "Selection can starve a class.": "class-starvation",
+    }.items():
+        if claims[id]["verdict"].startswith("holds"):
+            lines.append(f"**{words}** {claims[id]['evidence']}")
     for words, id in {
         "MKL-SGD beats SGD on regression with outliers": "mkl-regression",
         "A larger k is more robust": "mkl-more-robust",

@@ -2,7 +2,8 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from scipy.special import stdtrit
@@ -38,3 +39,10 @@ def judge(values: Sequence[float], paper: float, paper_runs: int) -> Verdict:
     if round(abs(statistics.fmean(values) - paper), 9) > tolerance:
         return "differs"
     return "inconclusive" if tolerance > MOST_TOLERANCE else "reproduced"
+
+
+def count_verdicts(verdicts: Iterable[str]) -> str:
+    """For example "of 28 cells, 25 reproduced and 3 differ"."""
+    counts = Counter(verdict.replace("differs", "differ") for verdict in verdicts)
+    *most, last = (f"{count} {verdict}" for verdict, count in counts.most_common())
+    return f"of {counts.total()} cells, " + " and ".join(filter(None, [", ".join(most), last]))

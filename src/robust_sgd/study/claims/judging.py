@@ -67,13 +67,15 @@ def gain(values: Sequence[float], others: Sequence[float]) -> tuple[float, float
     return interval([value - other for value, other in zip(values, others, strict=True)])
 
 
-def gain_text(values: Sequence[float], others: Sequence[float], digits: int = 1) -> str:
-    mean, low, high = gain(values, others)
-    return f"{mean:+.{digits}f} ({low:+.{digits}f} to {high:+.{digits}f})"
+def gain_text(values: Sequence[float], others: Sequence[float]) -> str:
+    return "{:+.2f} ({:+.2f} to {:+.2f})".format(*gain(values, others))
 
 
 def gains(pairs: Mapping[str, tuple[Sequence[float], Sequence[float]]], what: str) -> Finding:
     """Whether the first of each pair is higher, by its paired interval."""
-    verdict = tally({name: gain(*pair)[1] > 0 for name, pair in pairs.items()}, "").verdict
-    listed = "; ".join(f"{name}: {gain_text(*pair)}" for name, pair in pairs.items())
-    return Finding(verdict, f"{what}, with paired 95% intervals. {listed}.")
+    intervals = {name: gain(*pair)[1:] for name, pair in pairs.items()}
+    listed = "; ".join(f"{name}, {gain_text(*pair)}" for name, pair in pairs.items())
+    text = f"{what}, with paired 95% intervals: {listed}."
+    if not any(low > 0 or high < 0 for low, high in intervals.values()):
+        return Finding("not tested", f"Too few seeds to tell. {text}")
+    return Finding(tally({name: low > 0 for name, (low, _) in intervals.items()}, "").verdict, text)

@@ -16,7 +16,7 @@ from robust_sgd.study.claims.judging import (
 )
 from robust_sgd.study.evidence import Evidence
 from robust_sgd.study.reference import reduction
-from robust_sgd.study.verdicts import judge
+from robust_sgd.study.verdicts import count_verdicts, judge
 
 RATES = (0.1, 0.2, 0.3, 0.4)
 FRACTIONS = ("0.9", "0.8", "0.7", "0.6", "0.5")
@@ -33,7 +33,7 @@ def accuracies(evidence: Evidence) -> dict[tuple[float, str], list[float]]:
 
 def agreement(table: Evidence) -> Finding:
     counts = Counter(cell.verdict for cell in cells_of(table.runs))
-    text = f"Of {counts.total()} cells: " + ", ".join(f"{n} {v}" for v, n in counts.most_common())
+    text = count_verdicts(counts.elements()).capitalize()
     if not counts["reproduced"] + counts["differs"]:
         return Finding("not tested", f"{text}.")
     if counts["differs"] >= counts["reproduced"]:
@@ -99,7 +99,25 @@ def clean_labels(controls: Evidence) -> Finding:
         f"keep {keep}": (by_cell[0, "clean labels: sgd"], by_cell[0, f"clean labels: {keep}"])
         for keep in ("0.7", "0.5")
     }
-    return gains(pairs, "Points lost against SGD")
+    verdict, text = gains(pairs, "Points lost against SGD")
+    half = by_cell[0, "clean labels: 0.5"]
+    collapsed = sum(accuracy < 20 for accuracy in half)
+    return Finding(verdict, f"{text} Keeping 0.5, {collapsed} of {len(half)} runs end below 20%.")
+
+
+@claim("class-starvation", OURS, "Low-loss selection can starve a whole class.", "table2", "table3")
+def starvation(*tables: Evidence) -> Finding:
+    starved: dict[bool, list[bool]] = {True: [], False: []}
+    for cell in (cell for table in tables for cell in cells_of(table.runs)):
+        starved[cell.column in FRACTIONS] += [
+            min(r.metrics.class_accuracy) < 5 for r in cell.records
+        ]
+    selecting, plain = (f"{sum(runs)} of {len(runs)}" for runs in starved.values())
+    return Finding(
+        "holds" if any(starved[True]) and not any(starved[False]) else "fails",
+        f"In Tables 2 and 3, some class ends below 5% in {selecting} runs with selection, and in "
+        f"{plain} without.",
+    )
 
 
 @claim(
@@ -153,12 +171,12 @@ def dropout(controls: Evidence, table: Evidence) -> Finding:
         cases[column] = judge(without.accuracies, without.paper, without.printed.runs) != "differs"
         for name, cell in (("without", without), ("with", usual)):
             gaps[name].append(abs(statistics.fmean(cell.accuracies) - without.paper))
-    verdict, text = tally(cases, "Without dropout, our value is within tolerance of the paper's")
     without_gap, usual_gap = (statistics.fmean(gaps[name]) for name in ("without", "with"))
     return Finding(
-        verdict,
-        f"{text} The mean gap is {without_gap:.1f} points, against {usual_gap:.1f} with dropout. "
-        f"That is a lead, not a proof.",
+        tally(cases, "").verdict,
+        f"If we remove dropout, the mean gap to the last row falls from {usual_gap:.1f} to "
+        f"{without_gap:.1f} points, and {sum(cases.values())} of {len(cases)} cells are within "
+        f"tolerance. That is a lead, not a proof.",
     )
 
 
@@ -203,6 +221,7 @@ CLAIMS = [
         "MKL-SGD beats SGD on CIFAR-10 at our reduced scale, which says little about the paper's.",
         "table4-small",
     )(over_sgd),
+    starvation,
     clean_labels,
     random_half,
     early_stopping,

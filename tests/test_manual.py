@@ -1,0 +1,57 @@
+"""The manual's snippets run, its links lead somewhere, and the tracked results pass their audit."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from robust_sgd.study.layout import HOME
+
+PAGES = [HOME / "README.md", *sorted(HOME.glob("docs/*.md"))]
+TITLE = "<b> 5% & $x_1^$ {a} \\ 'q' `date`"
+
+
+def snippets(language):
+    pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
+    return [code for page in PAGES for code in pattern.findall(page.read_text(encoding="utf-8"))]
+
+
+def robust_sgd(*arguments):
+    command = [sys.executable, "-m", "robust_sgd", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("code", snippets("python"), ids=lambda code: code.split()[1])
+def test_python_snippets_pass_their_own_assertions(code):
+    assert "assert" in code
+    exec(code, {})
+
+
+def test_the_example_experiments_give_their_tables_and_plots(tmp_path):
+    config, folder = tmp_path / "my file.yaml", tmp_path / "résumé of runs"
+    text = re.sub("title: .*", lambda _: f"title: >-\n    {TITLE}", "".join(snippets("yaml")))
+    config.write_text(text)
+    options = ("--config-file", config, "--directory", folder)
+    robust_sgd("reproduce", *options)
+
+    assert {file.name for file in folder.glob("figures/*.png")} == {
+        "my-digits.png",
+        "my-regression.png",
+    }
+    assert len((folder / "results/tables/my-digits.csv").read_text().splitlines()) == 1 + 3 * 3
+    assert len((folder / "results/tables/my-regression.csv").read_text().splitlines()) == 1 + 4 * 6
+    assert r"5\% \& \$x\_1" in (folder / "results/tables/my-digits.tex").read_text()
+    assert "2 figures. Problems: none" in robust_sgd("audit", *options)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_tracked_results_follow_from_the_records():
+    assert "Problems: none" in robust_sgd("audit")

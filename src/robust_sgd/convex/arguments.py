@@ -12,7 +12,7 @@ from robust_sgd.convex.loop import Samples
 from robust_sgd.convex.losses import LOSSES, Array
 from robust_sgd.convex.vectors import padded
 
-MOST_CLASSES = 100_000
+MOST_CLASSES, MOST_DRAWN = 100_000, 1_000_000
 
 
 def known(argument: str, name: object, names: Collection[str]) -> str:
@@ -68,7 +68,7 @@ def selection(n: int, k: Any, rank: Any, replace: Any) -> tuple[int, int]:
     """k, and the rank counted from 1."""
     if replace not in (True, False):
         raise ValueError(f"replace must be True or False, not {replace!r}")
-    k = whole("k", k, 1)
+    k = whole("k", k, 1, MOST_DRAWN)
     if k > n and not replace:
         raise ValueError(f"k must be at most n = {n} without replacement, not {k}")
     return k, (k + 1) // 2 if rank == "median" else whole("rank", rank, 1, k)

@@ -38,7 +38,9 @@ class Project:
         digits = sources()["digits"].model_dump()
         stand_in = digits | {"name": "mnist", "mirrors": ["http://127.0.0.1:0/"]}
         project = cls(root, digits_folder)
-        project.write("data/sources.yaml", json.dumps([stand_in, digits, sources()["cifar10"].model_dump()]))
+        project.write(
+            "data/sources.yaml", json.dumps([stand_in, digits, sources()["cifar10"].model_dump()])
+        )
         project.write("config/networks.yaml", SMALL_CONFIG)
         project.write("README.md", "Results\n\n<!-- generated: tables -->\n<!-- end -->\n")
         project.git("init", "--quiet")

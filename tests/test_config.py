@@ -35,9 +35,19 @@ def read(tmp_path, content):
         CLEAN.upper(),
         CLEAN.replace("0.001", "1e-3").replace("0.1,", "0.10,").replace("0.6", "6e-1"),
         CLEAN.replace("sgd", "1.0").replace("500", "5e2").replace("0.3", "'0.3'"),
+        CLEAN.replace("seeds: 2", "seeds: '2'\n  title:"),
         CLEAN.replace("seeds: 2", "seeds: [0, 1]"),
     ],
-    ids=["crlf", "bom", "utf-16", "upper case", "numbers", "more numbers", "listed seeds"],
+    ids=[
+        "crlf",
+        "bom",
+        "utf-16",
+        "upper case",
+        "numbers",
+        "more numbers",
+        "quoted and empty",
+        "listed seeds",
+    ],
 )
 def test_files_as_users_save_them_read_alike(tmp_path, variant):
     assert read(tmp_path, variant) == read(tmp_path, CLEAN)

@@ -51,3 +51,7 @@ use rule tabulate_records as typeset_table with:
         stamp=f"{layout.STAMPS}/{{name}}.table.json",
     wildcard_constraints:
         name=one_of(name for name, result in plan.tables.items() if result.typeset),
+
+
+localrules:
+    typeset_table,

@@ -92,7 +92,7 @@ def shipped_experiments() -> dict[str, Experiment]:
 def parse_entry(entry: Any, origin: str) -> Experiment:
     shared = lower_keys(validated(dict[Any, Any], entry, origin))
     own = {key: shared.pop(key) for key in Heading.model_fields if key in shared}
-    heading = validated(Heading, own, origin)
+    heading = validated(Heading, {key: own[key] for key in own if own[key] is not None}, origin)
     variants = {label: shared | lower_keys(changes) for label, changes in heading.variants.items()}
     convex = any({"problem", "stepsizes"} & set(keys) for keys in variants.values())
     grid_type: Any = ConvexGrid if convex else NetworkGrid

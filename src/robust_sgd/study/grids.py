@@ -30,6 +30,7 @@ def as_list(value: Any) -> Any:
 def counted_from_zero(seeds: Any) -> Any:
     if isinstance(seeds, list | tuple):
         return seeds
+    seeds = int(seeds) if isinstance(seeds, str) and seeds.isdecimal() else seeds
     if type(seeds) not in (int, float) or seeds % 1:
         raise ValueError(f"expected a count of seeds or a list of them, not {seeds!r}")
     check_size(seeds)

@@ -48,6 +48,8 @@ def markdown(title: str, sheet: Sheet) -> str:
 
 
 def latex(title: str, sheet: Sheet) -> str:
+    caption = latex_text(re.sub(r"^Table \d+: ", "", title))  # LaTeX numbers tables itself
+
     def line(row: list[str]) -> str:
         return " & ".join(map(latex_text, row)) + r" \\"
 
@@ -56,7 +58,7 @@ def latex(title: str, sheet: Sheet) -> str:
             r"% Needs \usepackage{booktabs,adjustbox}",
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{latex_text(title)}}}",
+            rf"\caption{{{caption}}}",
             r"\begin{adjustbox}{max width=\linewidth}",
             rf"\begin{{tabular}}{{ll{'c' * (len(sheet.header) - 2)}}}",
             r"\toprule",

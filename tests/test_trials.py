@@ -23,7 +23,7 @@ def rng():
 
 def test_regression_has_exactly_its_outliers_and_its_conditioning():
     problem = problems.regression(rng(), samples=20_000, kappa=5, eps=0.3)
-    assert np.sum(problem.b != problem.A @ problem.truth) == 6000
+    assert np.sum(abs(problem.b - problem.A @ problem.truth) > 1e-9) == 6000
     assert problem.A.var(axis=0) == pytest.approx([5] + [1] * 9, rel=0.05)
 
 

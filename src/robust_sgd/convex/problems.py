@@ -24,6 +24,11 @@ class Problem:
     """Whether some point has no loss on any sample."""
 
 
+def scores(A: Array, x: Array) -> Array:
+    """A·x, summed in the same order on every processor, which BLAS does not promise."""
+    return np.asarray((A * x).sum(axis=1))
+
+
 def chosen(rng: Generator, samples: int, eps: float) -> Array:
     """Exactly eps·samples of them, rounded. A higher rate picks a superset."""
     return np.asarray(rng.permutation(samples) < round(eps * samples))
@@ -46,8 +51,8 @@ def regression(
     A[:, 0] *= np.sqrt(kappa)
     truth, rival = rng.normal(size=(2, features))
     noise, wild = rng.normal(size=(2, samples))
-    clean = A @ truth + np.sqrt(noise_variance) * noise
-    corrupt = {"replaced": wild, "added": clean + wild, "rival": A @ rival}[outliers]
+    clean = scores(A, truth) + np.sqrt(noise_variance) * noise
+    corrupt = {"replaced": wild, "added": clean + wild, "rival": scores(A, rival)}[outliers]
     b = np.where(chosen(rng, samples, eps), corrupt, clean)
     return Problem(A, b, truth, kappa + features - 1, eps == noise_variance == 0)
 
@@ -65,7 +70,7 @@ def least_squares(
     A = Q * np.sign(R.diagonal()) * np.linspace(1, kappa, features)
     A *= np.sqrt(samples) if scaled else 1
     truth = rng.normal(size=features)
-    b = A @ truth + np.sqrt(noise_variance) * rng.normal(size=samples)
+    b = scores(A, truth) + np.sqrt(noise_variance) * rng.normal(size=samples)
     return Problem(A, b, truth, float(np.sum(A**2)) / samples, noise_variance == 0)
 
 
@@ -98,4 +103,4 @@ def phase_retrieval(rng: Generator, samples: int = 1000, features: int = 10) -> 
     A = rng.normal(size=(samples, features))
     A /= np.linalg.norm(A, axis=1, keepdims=True)
     truth = rng.normal(size=features)
-    return Problem(A, (A @ truth) ** 2, truth, 1, True)
+    return Problem(A, scores(A, truth) ** 2, truth, 1, True)

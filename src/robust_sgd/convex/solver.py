@@ -166,7 +166,10 @@ def recorded_steps(record: ArrayLike, steps: int) -> loop.Indices:
 
 @lru_cache(maxsize=32)  # a study asks for the same powers thousands of times
 def schedule(decay: float, done: int, count: int) -> Array:
-    return np.arange(done + 1.0, done + count + 1) ** -decay if decay else np.ones(count)
+    # Not `**`, whose last bit depends on the processor. Chaotic runs would amplify that.
+    return (
+        np.float_power(np.arange(done + 1.0, done + count + 1), -decay) if decay else np.ones(count)
+    )
 
 
 def draw_candidates(

@@ -125,9 +125,8 @@ conclude(
     "With a proximal or floored model, iterates stay bounded and converge almost surely.",
     f"In 20 runs each, the distance never exceeded {max(map(growth.get, stable)):.1f} times its "
     f"start, and its median square fell at least {min(map(decline.get, stable)):.0f}-fold after "
-    f"step 1,000. "
-    f"SGD's grew by {np.log10(growth['linear']):.0f} orders of magnitude. On x⁴/4 they reach "
-    f"{max(map(quartic.get, stable)):.2f} from 2.",
+    f"step 1,000. SGD's grew by over {min(30, int(np.log10(growth['linear'])))} orders of "
+    f"magnitude. On x⁴/4 the stable models get from 2 to {max(map(quartic.get, stable)):.2f}.",
     confirmed=all(growth[m] < 3 and decline[m] > 5 and quartic[m] < 0.1 for m in stable),
 )
 

@@ -71,12 +71,8 @@ def against_tracked_table(name: str, new: Cell) -> Comparison:
     """A fresh clone has no records of a cheap table, but it has the table."""
     file = layout.HOME / layout.TABLES / f"{name}.csv"
     for row in csv.DictReader(file.read_text("utf-8-sig").splitlines() if file.exists() else []):
-        same_cell = (row["dataset"], float(row["eps"]), row["column"]) == (
-            new.dataset,
-            new.eps,
-            new.label,
-        )
-        if same_cell and row.get("verdict") and row["mean"]:
+        place = row["dataset"], float(row["eps"]), row["column"]
+        if place == (new.dataset, new.eps, new.label) and row.get("verdict") and row["mean"]:
             n, mean, count = int(row["n"]), float(row["mean"]), len(new.records)
             gap = statistics.fmean(new.accuracies) - mean
             if count == n and abs(gap) < 1e-4:
@@ -95,11 +91,8 @@ def print_cell(report: dict[str, Any], as_json: bool) -> None:
     def number(value: float | None) -> str:
         return "none" if value is None else f"{value:.2f}"
 
-    print(
-        "{table}: {dataset}, {noise} noise, eps {eps}, column {column}. {scale}".format(
-            **report
-        ).strip()
-    )
+    heading = "{table}: {dataset}, {noise} noise, eps {eps}, column {column}. {scale}"
+    print(heading.format(**report).strip())
     rows = [
         (str(row["seed"]), number(row["new"]), number(row["published"]), row["status"])
         for row in report["seeds"]
@@ -109,8 +102,6 @@ def print_cell(report: dict[str, Any], as_json: bool) -> None:
     print(f"Mean:    {number(report['mean'])}" + ends * (report["n"] > 1))
     print(f"Paper:   {number(report['paper'])}")
     too_few = report["verdict"] == "not comparable" and report["paper"] and not report["scale"]
-    print(
-        f"Verdict: {report['verdict']}"
-        + " (it needs the paper's seeds and settings)" * bool(too_few)
-    )
+    why = " (it needs the paper's seeds and settings)" if too_few else ""
+    print(f"Verdict: {report['verdict']}{why}")
     print(f"Rerun:   {report['rerun']}: {report['reason']}")

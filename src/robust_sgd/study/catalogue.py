@@ -1,4 +1,4 @@
-"""The tables and figures, and the experiments that it rests on."""
+"""The tables and figures, and the experiments that each rests on."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path

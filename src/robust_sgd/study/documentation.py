@@ -23,6 +23,7 @@ REPLICATES = {
     "fails": "mostly does not replicate",
     "not tested": "has no verdict",
 }
+AT_MOST_NOISE = "With 40% wrong labels, SGD reaches {} and keeping 0.6 of each batch {}"
 Row = dict[str, str]
 
 
@@ -35,22 +36,22 @@ def is_proof(claim: Row) -> bool:
     return claim["evidence"].startswith("See notes/")
 
 
+def at_most_noise(name: str, key: str) -> list[str]:
+    """SGD's value and that of keeping 0.6, at ε = 0.4, if the table has both."""
+    last = {cell["column"]: cell for cell in rows(name) if cell["eps"] == "0.4" and cell["mean"]}
+    found = [f"{float(last[c][key]):.1f}%" for c in ("sgd", "0.6") if c in last]
+    return found if len(found) == 2 else []
+
+
 def table_finding(name: str, words: str, verdict: str) -> str:
     cells = rows(name)
     if not any(cell["mean"] for cell in cells):
         return f"**{words} is not run.**"
-    text = (
-        f"**{words} {REPLICATES[verdict]}**: {count_verdicts(cell['verdict'] for cell in cells)}."
-    )
-    last = {cell["column"]: cell for cell in cells if cell["eps"] == "0.4" and cell["mean"]}
-    if {"sgd", "0.6"} <= set(last):
-        ours, paper = (
-            [f"{float(last[c][key]):.1f}%" for c in ("sgd", "0.6")] for key in ("mean", "paper")
-        )
-        text += (
-            f" With 40% wrong labels, SGD reaches {ours[0]} and keeping 0.6 of each batch"
-            f" {ours[1]}; the paper has {paper[0]} and {paper[1]}."
-        )
+    tally = count_verdicts(cell["verdict"] for cell in cells)
+    text = f"**{words} {REPLICATES[verdict]}**: {tally}."
+    if ours := at_most_noise(name, "mean"):
+        paper = " and ".join(at_most_noise(name, "paper"))
+        text += f" {AT_MOST_NOISE.format(*ours)}; the paper has {paper}."
     return text
 
 
@@ -66,6 +67,11 @@ def findings() -> str:
         for name, words in names.items()
         if rows(name)
     ]
+    if ours := at_most_noise("table4-small", "mean"):
+        lines.append(
+            f"**CIFAR-10 at reduced scale** says little about the paper's, in either direction. "
+            f"{AT_MOST_NOISE.format(*ours)}."
+        )
     for words, id in {
         "Table 3 may have been made without dropout.": "control-dropout",
         "Selection can starve a class.": "class-starvation",
@@ -94,15 +100,12 @@ def tables() -> str:
     return "\n".join("##" + file.read_text("utf-8-sig") for file in files if file.exists())
 
 
-def claim_table(claims: list[Row], *columns: str) -> str:
-    lines = [[column.capitalize() for column in columns], ["---"] * len(columns)]
-    lines += [[markdown_text(claim[column]) for column in columns] for claim in claims]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-
 def claims() -> str:
-    empirical = [claim for claim in rows("claims") if not is_proof(claim)]
-    return claim_table(empirical, "source", "statement", "verdict", "evidence")
+    columns = ("source", "statement", "verdict", "evidence")
+    lines = [[column.capitalize() for column in columns], ["---"] * len(columns)]
+    empirical = (claim for claim in rows("claims") if not is_proof(claim))
+    lines += [[markdown_text(claim[column]) for column in columns] for claim in empirical]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def errata() -> str:

@@ -11,11 +11,11 @@ from pydantic import Field, model_validator
 
 from robust_sgd.errors import UserError
 from robust_sgd.study.convex_grids import ConvexGrid
-from robust_sgd.study.documents import read_document, validated
 from robust_sgd.study.grids import MOST_RUNS, check_size, distinct
 from robust_sgd.study.layout import HOME
 from robust_sgd.study.network_grids import NetworkGrid
 from robust_sgd.study.specs import Frozen, Settings
+from robust_sgd.study.yaml_files import read_document, validated
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 EVERYTHING = "all"

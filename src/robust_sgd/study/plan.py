@@ -11,7 +11,6 @@ from typing import Any, Self
 from robust_sgd.errors import UserError
 from robust_sgd.study.catalogue import CLAIMS, DERIVED, ILLUSTRATIONS, Result, catalogue
 from robust_sgd.study.devices import gpu_count, no_gpu
-from robust_sgd.study.documents import validated
 from robust_sgd.study.evidence import Evidence
 from robust_sgd.study.experiments import (
     EVERYTHING,
@@ -22,6 +21,7 @@ from robust_sgd.study.experiments import (
 from robust_sgd.study.network_grids import Device
 from robust_sgd.study.pages import Page, pages
 from robust_sgd.study.store import Run, rerun_path
+from robust_sgd.study.yaml_files import validated
 
 OPTIONS = ("only", "retrain", "experiments", "device", "rerun")
 
@@ -147,10 +147,8 @@ class Plan:
 
 def own_experiments(file: Path) -> dict[str, Experiment]:
     experiments = read_experiments(file)
-    taken = {result.name for result in (*DERIVED, *ILLUSTRATIONS, CLAIMS)} | {
-        *shipped_experiments(),
-        *pages(),
-    }
+    derived = (result.name for result in (*DERIVED, *ILLUSTRATIONS, CLAIMS))
+    taken = {*derived, *shipped_experiments(), *pages()}
     if clashes := sorted(taken & set(experiments)):
         raise UserError(f"{file}: {clashes[0]} names one of the paper's results. Rename it.")
     return experiments

@@ -4,9 +4,9 @@ from functools import cache
 from typing import Any
 
 from robust_sgd.datasets.source import Source
-from robust_sgd.study.documents import read_document
 from robust_sgd.study.layout import HOME
 from robust_sgd.study.specs import Column, Frozen, Settings
+from robust_sgd.study.yaml_files import read_document
 
 PAPER_FILE = HOME / "data/paper.yaml"
 

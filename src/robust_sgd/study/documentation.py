@@ -125,11 +125,13 @@ def errata() -> str:
 
 
 def costs() -> str:
-    lines = ["| Experiment | Runs | Core-minutes |\n|---|---|---|\n"]
+    lines = ["| Experiment | Runs | Core-minutes | Processor |\n|---|---|---|---|\n"]
     for file in sorted(layout.PUBLISHED.glob("*.jsonl")):
-        seconds = [record.provenance.seconds for record in read_records(file).values()]
+        runs = [record.provenance for record in read_records(file).values()]
         if file.stem in shipped_experiments():
-            lines.append(f"| `{file.stem}` | {len(seconds)} | {sum(seconds) / 60:.0f} |\n")
+            minutes = sum(run.seconds for run in runs) / 60
+            processors = markdown_text(", ".join(sorted({run.processor for run in runs})))
+            lines.append(f"| `{file.stem}` | {len(runs)} | {minutes:.0f} | {processors} |\n")
     return "".join(lines)
 
 

@@ -122,6 +122,14 @@ class FirstSteps(Watched):
         raise Replayed(self.engine.train(images, labels, *first, *settings).loss[-1])
 
 
+def replayed_and_stored(name, line, engine, folder):
+    record = list(read_records(published_file(name)).values())[line]
+    spec = record.spec
+    with pytest.raises(Replayed) as replay:
+        run(spec, FirstSteps(start_engine(spec, engine)), *prepared(spec, folder))
+    return replay.value.args[0], record.metrics.loss_at_step_20
+
+
 @pytest.mark.parametrize("engine", ["fused", "torch"])
 @pytest.mark.parametrize(
     ("name", "line"),
@@ -136,8 +144,10 @@ class FirstSteps(Watched):
     ],
 )
 def test_published_runs_replay_to_their_stored_loss(mnist_folder, name, line, engine):
-    record = list(read_records(published_file(name)).values())[line]
-    spec = record.spec
-    with pytest.raises(Replayed) as replay:
-        run(spec, FirstSteps(start_engine(spec, engine)), *prepared(spec, mnist_folder))
-    assert replay.value.args[0] == pytest.approx(record.metrics.loss_at_step_20, rel=1e-4)
+    replayed, stored = replayed_and_stored(name, line, engine, mnist_folder)
+    assert replayed == pytest.approx(stored, rel=1e-4)
+
+
+def test_a_published_run_of_truncated_steps_replays(mnist_folder):
+    replayed, stored = replayed_and_stored("combined-mnist", 51, "torch", mnist_folder)
+    assert replayed == pytest.approx(stored, rel=1e-4)

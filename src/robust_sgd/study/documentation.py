@@ -75,8 +75,9 @@ def findings() -> str:
     for words, id in {
         "Table 3 may have been made without dropout.": "control-dropout",
         "Selection can starve a class.": "class-starvation",
+        "The two methods combine well on MNIST.": "combined-mnist",
     }.items():
-        if claims[id]["verdict"].startswith("holds"):
+        if id in claims and claims[id]["verdict"].startswith("holds"):
             lines.append(f"**{words}** {claims[id]['evidence']}")
     for words, id in {
         "MKL-SGD beats SGD on regression with outliers": "mkl-regression",

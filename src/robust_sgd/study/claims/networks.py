@@ -21,6 +21,12 @@ from robust_sgd.study.verdicts import count_verdicts, judge
 RATES = (0.1, 0.2, 0.3, 0.4)
 FRACTIONS = ("0.9", "0.8", "0.7", "0.6", "0.5")
 GOOD_ACCURACY = 80
+PARTS = {  # by whether a run truncates, and whether it selects
+    (False, False): "plain SGD",
+    (False, True): "selection alone",
+    (True, False): "truncation alone",
+    (True, True): "both",
+}
 
 
 def cells(evidence: Evidence) -> dict[tuple[float, str], Cell]:
@@ -190,14 +196,17 @@ def dropout(controls: Evidence, table: Evidence) -> Finding:
 def combined(experiment: Evidence) -> Finding:
     works: Counter[str] = Counter()
     for cell in cells_of(experiment.runs):
-        method = f"{cell.runs[0].spec.model}, keep {cell.column.replace('sgd', 'all')}"
+        method = PARTS[cell.runs[0].spec.model == "truncated", cell.column != "sgd"]
         works[method] += min(cell.accuracies) >= GOOD_ACCURACY
     counts = dict(works)
-    both = counts.pop("truncated, keep 0.6")
+    both = counts.pop("both")
     verdict = tally({method: both > count for method, count in counts.items()}, "").verdict
     rates = len({run.spec.learning_rate for run in experiment.runs})
-    listed = "; ".join(f"{method}: {count}" for method, count in works.items())
-    text = f"Of {rates} rates, every seed reaches {GOOD_ACCURACY}% at this many. {listed}."
+    others = ", ".join(f"{count} for {method}" for method, count in counts.items())
+    text = (
+        f"With both, every seed reaches {GOOD_ACCURACY}% at {both} of {rates} learning rates, "
+        f"against {others}."
+    )
     return Finding(verdict, f"{reduction(experiment.runs[0].spec)} {text}".strip())
 
 

@@ -204,9 +204,8 @@ conclude(
 # $k$, which is the reading that favours the lemma.
 #
 # **The step that breaks.** Equation 20 takes $\hat p(\overline{w}) = \epsilon^k$, which is true
-# only in
-# the ball. With two losses $w^2$ and one $(w - 1)^2$, the point $1 - (2/3)^k$ is stationary for
-# every $k \ge 2$. It moves away from $w^*$ while the bound falls as $2^{-k}$, and any other
+# only in the ball. With two losses $w^2$ and one $(w - 1)^2$, the point $1 - (2/3)^k$ is stationary
+# for every $k \ge 2$. It moves away from $w^*$ while the bound falls as $2^{-k}$, and any other
 # constant $G$ would only scale that.
 #
 # **Repair.** Keep $\hat p(\overline{w})$ in place of $\epsilon^k$. The rest of the proof stands.

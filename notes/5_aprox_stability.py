@@ -143,9 +143,8 @@ conclude(
 #
 # **What breaks.** That is the slope of the quadratic piece only. The same slide gives both pieces
 # of $F_\lambda$, and restricts its last item to $|x| \le 1/\lambda$, so the restriction is surely
-# meant
-# for all. **Repair:** the slope is $\lambda x$ clipped to $[-1, 1]$. We find envelopes by brute
-# force, also for the weakly convex $|x^2 - 1|$, where $\rho = 2$.
+# meant for all. **Repair:** the slope is $\lambda x$ clipped to $[-1, 1]$. We find envelopes by
+# brute force, also for the weakly convex $|x^2 - 1|$, where $\rho = 2$.
 
 # %%
 grid = np.linspace(-4, 4, 80_001)

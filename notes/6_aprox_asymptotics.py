@@ -50,9 +50,8 @@ conclude(
     "aprox-normality",
     "For every model, the averaged iterate is asymptotically normal with the optimal covariance.",
     f"After {steps:,} steps from α₀ = 0.5, the trace is {min(ratios):.2f} to {max(ratios):.2f} "
-    f"times "
-    f"the optimal one for four models. The limit can be far off: from α₀ = 10,000 the truncated "
-    f"model is still at {trace_ratio('truncated', 1e4):.0f} times.",
+    f"times the optimal one for four models. The limit can be far off: from α₀ = 10,000 the "
+    f"truncated model is still at {trace_ratio('truncated', 1e4):.0f} times.",
     confirmed=all(0.8 < ratio < 1.2 for ratio in ratios),
 )
 
@@ -61,9 +60,8 @@ conclude(
 #
 # For the proximal method with its $\rho$-term, $\sum_k \alpha_k \Vert \nabla F_\lambda(x_k)
 # \Vert^2$ is finite, and $\nabla F_\lambda(x_k) \to 0$ if the iterates stay bounded. On noisy phase
-# retrieval
-# in two dimensions, we find $\nabla F_\lambda$ by searching ever finer grids. If the sum levels
-# off, each decade of steps must add less than the one before. With our usual power of 0.6, a
+# retrieval in two dimensions, we find $\nabla F_\lambda$ by searching ever finer grids. If the sum
+# levels off, each decade of steps must add less than the one before. With our usual power of 0.6, a
 # million steps are too few to tell. So the verdict rests on 0.8, which we chose after seeing that.
 
 # %%
@@ -118,9 +116,8 @@ conclude(
 #
 # **What breaks.** A truncated step lowers the squared distance by at least
 # $\min \{ \alpha f, f^2 / \Vert g \Vert^2 \}$. For a linear rate, $\Vert g \Vert^2$ must shrink
-# with
-# $f$, and growth alone does not make it. Take the single loss $|x_1| + \Vert x \Vert^2 / 2$: its
-# gradient never falls below 1, and the distance decays only as a power of $k$.
+# with $f$, and growth alone does not make it. Take the single loss $|x_1| + \Vert x \Vert^2 / 2$:
+# its gradient never falls below 1, and the distance decays only as a power of $k$.
 #
 # **Repair.** Assume $\Vert g \Vert^2 \le 2 L f$, as for $L$-smooth losses. Then each step
 # multiplies the expected squared distance by at most $1 - \lambda \min \{ \alpha, 1/(2L) \} / 2$.
@@ -158,8 +155,8 @@ conclude(
     refuted=scaled[1] > scaled[0] / 2,
     confirmed=smooth,
     repair="Assume that squared gradients are at most a multiple of the loss, as for smooth "
-    "losses. "
-    f"On least squares, for steps from 0.1 to 100,000, each step then contracts ({smooth}).",
+    "losses. On least squares, for steps from 0.1 to 100,000, each step then contracts "
+    f"({smooth}).",
 )
 
 # %% [markdown]

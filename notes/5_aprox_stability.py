@@ -1,8 +1,7 @@
 # %% [markdown]
 # # aProx: models and stability
 #
-# An aProx step replaces the sample's loss $f$ by a model $f_x$, taken at the iterate $x$, and moves
-# to
+# An aProx step replaces the sample's loss $f$ by a model $f_x$, taken at $x$, and moves to
 #
 # $$\operatorname{argmin}_y \; f_x(y) + \frac{1}{2 \alpha} \Vert y - x \Vert^2.$$
 #

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import torch
 from scipy.stats import binomtest
 from sklearn.metrics import log_loss, recall_score
 
 from robust_sgd.datasets.corruption import corrupt
 from robust_sgd.datasets.readers import read_labels
 from robust_sgd.networks.training import step_decay
+from robust_sgd.study.provenance import processor
 from robust_sgd.study.records import read_records
 from robust_sgd.study.reference import sources
 from robust_sgd.study.runs import REPLAY_STEP, load_examples, run, start_engine
@@ -151,3 +153,12 @@ def test_published_runs_replay_to_their_stored_loss(mnist_folder, name, line, en
 def test_a_published_run_of_truncated_steps_replays(mnist_folder):
     replayed, stored = replayed_and_stored("combined-mnist", 51, "torch", mnist_folder)
     assert replayed == pytest.approx(stored, rel=1e-4)
+
+
+@pytest.mark.parametrize("line", [0, -1])
+def test_published_resnet_runs_replay_where_rounding_is_the_same(cifar_folder, line):
+    made = list(read_records(published_file("table4-small")).values())[line].provenance
+    if (made.processor, made.versions["torch"]) != (processor("cpu"), torch.__version__):
+        pytest.skip(f"only {made.processor} with torch {made.versions['torch']} rounds alike")
+    replayed, stored = replayed_and_stored("table4-small", line, "torch", cifar_folder)
+    assert replayed == pytest.approx(stored, rel=1e-6)

@@ -23,6 +23,7 @@ REPLICATES = {
     "fails": "mostly does not replicate",
     "not tested": "has no verdict",
 }
+BEATS = {"holds": "beats", "holds with conditions": "sometimes beats"}
 AT_MOST_NOISE = "With 40% wrong labels, SGD reaches {} and keeping 0.6 of each batch {}"
 Row = dict[str, str]
 
@@ -67,10 +68,12 @@ def findings() -> str:
         for name, words in names.items()
         if rows(name)
     ]
-    if ours := at_most_noise("table4-small", "mean"):
+    if (small := rows("table4-small")) and all(cell["mean"] for cell in small):
+        reduced = claims["cifar-reduced"]
+        outcome = BEATS.get(reduced["verdict"], "shows no gain over")
         lines.append(
-            f"**CIFAR-10 at reduced scale** says little about the paper's, in either direction. "
-            f"{AT_MOST_NOISE.format(*ours)}."
+            f"**On CIFAR-10 at reduced scale, MKL-SGD {outcome} SGD.** That says little about the "
+            f"paper's scale. {reduced['evidence']}"
         )
     for words, id in {
         "Table 3 may have been made without dropout.": "control-dropout",

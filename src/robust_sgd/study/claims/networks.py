@@ -54,6 +54,19 @@ def over_sgd(table: Evidence) -> Finding:
     return gains(pairs, f"{reduction(table.runs[0].spec)} Points of keep 0.6 over SGD".strip())
 
 
+def starved_runs(*tables: Evidence) -> Finding:
+    starved: dict[bool, list[bool]] = {True: [], False: []}
+    for cell in (cell for table in tables for cell in cells_of(table.runs)):
+        starved[cell.column in FRACTIONS] += [
+            min(r.metrics.class_accuracy) < 5 for r in cell.records
+        ]
+    selecting, plain = (f"{sum(runs)} of {len(runs)}" for runs in starved.values())
+    return Finding(
+        "holds" if any(starved[True]) and not any(starved[False]) else "fails",
+        f"some class ends below 5% in {selecting} runs with selection, and in {plain} without.",
+    )
+
+
 @claim(
     "mkl-generalisation",
     PAPER,
@@ -98,6 +111,23 @@ def directed_noise(directed: Evidence, random: Evidence) -> Finding:
     return gains(pairs, "SGD's points under random over directed noise")
 
 
+@claim(
+    "cifar-reduced",
+    OURS,
+    "MKL-SGD beats SGD on CIFAR-10 at our reduced scale, which says little about the paper's.",
+    "table4-small",
+)
+def reduced_cifar(table: Evidence) -> Finding:
+    by_cell = accuracies(table)
+    pairs = {
+        f"keep {column} at ε = {eps}": (values, by_cell[eps, "sgd"])
+        for (eps, column), values in by_cell.items()
+        if column in FRACTIONS
+    }
+    verdict, text = gains(pairs, f"{reduction(table.runs[0].spec)} Points over SGD".strip())
+    return Finding(verdict, f"{text} Here {starved_runs(table).evidence}")
+
+
 @claim("control-clean-labels", OURS, "On clean labels, selection costs accuracy.", "controls")
 def clean_labels(controls: Evidence) -> Finding:
     by_cell = accuracies(controls)
@@ -113,17 +143,8 @@ def clean_labels(controls: Evidence) -> Finding:
 
 @claim("class-starvation", OURS, "Low-loss selection can starve a whole class.", "table2", "table3")
 def starvation(*tables: Evidence) -> Finding:
-    starved: dict[bool, list[bool]] = {True: [], False: []}
-    for cell in (cell for table in tables for cell in cells_of(table.runs)):
-        starved[cell.column in FRACTIONS] += [
-            min(r.metrics.class_accuracy) < 5 for r in cell.records
-        ]
-    selecting, plain = (f"{sum(runs)} of {len(runs)}" for runs in starved.values())
-    return Finding(
-        "holds" if any(starved[True]) and not any(starved[False]) else "fails",
-        f"In Tables 2 and 3, some class ends below 5% in {selecting} runs with selection, and in "
-        f"{plain} without.",
-    )
+    verdict, text = starved_runs(*tables)
+    return Finding(verdict, f"In Tables 2 and 3, {text}")
 
 
 @claim(
@@ -224,12 +245,7 @@ CLAIMS = [
     generalisation,
     tuning,
     directed_noise,
-    claim(
-        "cifar-reduced",
-        OURS,
-        "MKL-SGD beats SGD on CIFAR-10 at our reduced scale, which says little about the paper's.",
-        "table4-small",
-    )(over_sgd),
+    reduced_cifar,
     starvation,
     clean_labels,
     random_half,

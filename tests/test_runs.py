@@ -155,7 +155,7 @@ def test_a_published_run_of_truncated_steps_replays(mnist_folder):
     assert replayed == pytest.approx(stored, rel=1e-4)
 
 
-@pytest.mark.parametrize("line", [0, -1])
+@pytest.mark.parametrize("line", [0, 2, -1])
 def test_published_resnet_runs_replay_where_rounding_is_the_same(cifar_folder, line):
     made = list(read_records(published_file("table4-small")).values())[line].provenance
     if (made.processor, made.versions["torch"]) != (processor("cpu"), torch.__version__):

@@ -7,6 +7,9 @@ import pytest
 from scipy import stats
 
 from robust_sgd.errors import UserError
+from robust_sgd.files import write_atomically
+from robust_sgd.study import layout
+from robust_sgd.study.documentation import findings
 from robust_sgd.study.evidence import Evidence
 from robust_sgd.study.experiments import NetworkExperiment, shipped_experiments
 from robust_sgd.study.network_grids import NetworkGrid
@@ -121,6 +124,13 @@ def test_table1_takes_its_mnist_half_from_table2(workspace):
     assert len(short.loc["mnist"]) == 12
     for cell, row in short.loc["mnist"].iterrows():
         assert (row.n, row["mean"]) == (5, full.loc[cell]["mean"])
+
+
+@pytest.mark.parametrize(("verdict", "stated"), [("fails", True), ("not tested", False)])
+def test_the_reduced_cifar_headline_needs_a_verdict(workspace, verdict, stated):
+    write_atomically(layout.TABLES / "table4-small.csv", "mean\n46.0\n")
+    write_atomically(layout.TABLES / "claims.csv", f"id,verdict,evidence\ncifar-reduced,{verdict},")
+    assert ("shows no gain" in findings()) is stated
 
 
 def test_users_text_stays_text():

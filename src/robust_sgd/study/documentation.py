@@ -23,7 +23,11 @@ REPLICATES = {
     "fails": "mostly does not replicate",
     "not tested": "has no verdict",
 }
-BEATS = {"holds": "beats", "holds with conditions": "sometimes beats"}
+BEATS = {
+    "holds": "beats",
+    "holds with conditions": "sometimes beats",
+    "fails": "shows no gain over",
+}
 AT_MOST_NOISE = "With 40% wrong labels, SGD reaches {} and keeping 0.6 of each batch {}"
 Row = dict[str, str]
 
@@ -68,9 +72,7 @@ def findings() -> str:
         for name, words in names.items()
         if rows(name)
     ]
-    if (small := rows("table4-small")) and all(cell["mean"] for cell in small):
-        reduced = claims["cifar-reduced"]
-        outcome = BEATS.get(reduced["verdict"], "shows no gain over")
+    if (reduced := claims.get("cifar-reduced")) and (outcome := BEATS.get(reduced["verdict"])):
         lines.append(
             f"**On CIFAR-10 at reduced scale, MKL-SGD {outcome} SGD.** That says little about the "
             f"paper's scale. {reduced['evidence']}"

@@ -28,7 +28,6 @@ BEATS = {
     "holds with conditions": "sometimes beats",
     "fails": "shows no gain over",
 }
-AT_MOST_NOISE = "With 40% wrong labels, SGD reaches {} and keeping 0.6 of each batch {}"
 Row = dict[str, str]
 
 
@@ -41,9 +40,9 @@ def is_proof(claim: Row) -> bool:
     return claim["evidence"].startswith("See notes/")
 
 
-def at_most_noise(name: str, key: str) -> list[str]:
+def at_most_noise(cells: list[Row], key: str) -> list[str]:
     """SGD's value and that of keeping 0.6, at ε = 0.4, if the table has both."""
-    last = {cell["column"]: cell for cell in rows(name) if cell["eps"] == "0.4" and cell["mean"]}
+    last = {cell["column"]: cell for cell in cells if cell["eps"] == "0.4" and cell["mean"]}
     found = [f"{float(last[c][key]):.1f}%" for c in ("sgd", "0.6") if c in last]
     return found if len(found) == 2 else []
 
@@ -54,9 +53,12 @@ def table_finding(name: str, words: str, verdict: str) -> str:
         return f"**{words} is not run.**"
     tally = count_verdicts(cell["verdict"] for cell in cells)
     text = f"**{words} {REPLICATES[verdict]}**: {tally}."
-    if ours := at_most_noise(name, "mean"):
-        paper = " and ".join(at_most_noise(name, "paper"))
-        text += f" {AT_MOST_NOISE.format(*ours)}; the paper has {paper}."
+    if ours := at_most_noise(cells, "mean"):
+        paper = " and ".join(at_most_noise(cells, "paper"))
+        text += (
+            f" With 40% wrong labels, SGD reaches {ours[0]} and keeping 0.6 of each batch "
+            f"{ours[1]}; the paper has {paper}."
+        )
     return text
 
 

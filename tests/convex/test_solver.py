@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from robust_sgd.common.streams import stream
-from robust_sgd.convex import solve, step
+from robust_sgd.convex import Ball, Box, solve, step
 
 RNG = np.random.default_rng(0)
 A = RNG.integers(-3, 4, size=(40, 7))
@@ -53,6 +53,39 @@ def test_selection_ranks_by_the_whole_loss_of_a_sample_with_several_scores():
         i = drawn[np.argsort(losses, stable=True)[1]]
         x = step(x, A[i], labels[i], 0.01, "hinge", "proximal")
     np.testing.assert_allclose(run.x, x)
+
+
+@pytest.mark.parametrize(
+    ("loss", "model", "options"),
+    [
+        ("squared", "truncated", {}),
+        ("hinge", "proximal", {}),
+        ("deconvolution", "truncated", {}),
+        ("squared", "bundle", {"lines": 4}),
+        ("squared", "truncated", {"constraint": Ball(0.5)}),
+        ("hinge", "truncated", {"constraint": Box(-0.2, 0.3)}),
+        ("deconvolution", "truncated", {"constraint": Ball(0.5)}),
+    ],
+)
+def test_a_run_is_exactly_its_single_steps(loss, model, options):
+    """The two are compiled apart, and it is `step` that is held against generic solvers."""
+    rows, labels = A[:, :6], np.arange(40) % 3
+    x = np.random.default_rng(3).normal(size=(3, 6) if loss == "hinge" else 6)
+    run = solve(rows, labels, loss, model, stepsize=0.3, steps=30, decay=0, start=x, **options)
+    for i in stream(0, "order").integers(40, size=30):
+        x = step(x, rows[i], labels[i], 0.3, loss, model, **options)
+    assert np.array_equal(run.x, x)
+
+
+@pytest.mark.parametrize("width", [3, 4])
+def test_a_step_leaves_its_arguments_alone(width):
+    x, a = np.ones((2, width))
+    assert step(x, a, 0, 1 / width, model="linear").tolist() == [0] * width
+    assert x.tolist() == a.tolist() == [1] * width
+
+
+def test_a_step_stays_put_if_its_score_overflows():
+    assert step([1e200], [1e200], 0, 1).tolist() == [1e200]
 
 
 def test_until_ends_a_run_early():

@@ -17,6 +17,7 @@ from robust_sgd.convex.regions import REGIONS, Site
 from robust_sgd.convex.vectors import advance, aligned_zeros, dot, subtract, with_width
 
 Indices = NDArray[np.int64]
+Compiled = Callable[..., Any]
 LARGEST = sys.float_info.max
 
 # Set for each compiled copy of the functions below.
@@ -119,14 +120,17 @@ def take_steps(
     move, scores = with_width(scratch.move, blocks), with_width(scratch.scores, blocks)
     room = with_width(scratch.model, blocks)
     for step in range(len(draws)):
-        for place in range(k):
-            sample, z = draws[step, place], scores[place]
+        if k == 1:  # on its own, so that the score stays in a register
+            sample, z = draws[step, 0], scores[0]
             score(features[sample], x, z)
-            if k > 1:
+        else:
+            for place in range(k):
+                sample, z = draws[step, place], scores[place]
+                score(features[sample], x, z)
                 loss = loss_value(z, norms[sample], targets[sample], move)
                 scratch.losses[place] = rankable(loss, z)
-        place = place_of_rank(scratch.losses, rank) if k > 1 else 0
-        sample, z = draws[step, place], scores[place]
+            picked = np.uintp(place_of_rank(scratch.losses, rank))  # no test for a negative index
+            sample, z = draws[step, picked], scores[picked]
         if not math.isfinite(z[0]):
             return step
 
@@ -150,6 +154,30 @@ def take_steps(
                     path[marked, block, i] = x[block, i]
             marked += 1
     return len(draws)
+
+
+def take_one_step(
+    x: Array,
+    a: Array,
+    s: Array,
+    b: float,
+    alpha: float,
+    scratch: Scratch,
+    bounds: Array,
+    lines: int,
+) -> None:
+    """What `take_steps` does with the sample that it picks. On its own it compiles much sooner."""
+    z, move, room = scratch.scores[0], scratch.move, scratch.model
+    score(a, x, z)
+    if not math.isfinite(z[0]):
+        return
+    if CLOSED_FORM:
+        model_step(z, s, b, alpha, move, room)
+        use_up_move(x, a, move)
+    else:
+        site_step(Site(x, a, bounds, lines), z, s, b, alpha, move, room)
+        use_up_move(x, a, move)
+        project(x, bounds)
 
 
 def mean_losses(samples: Samples, scratch: Scratch, path: Array, cap: float, means: Array) -> None:
@@ -182,13 +210,13 @@ def skip_repeats(draws: NDArray[np.uint32], deck: Indices) -> None:
 
 
 def compiled_steps(
-    loss: str, model: str, region: str = "free", lines: int = 2
-) -> Callable[..., int]:
+    loss: str, model: str, region: str = "free", lines: int = 2, template: Compiled = take_steps
+) -> Compiled:
     """It refuses, by name, what makes no sense or cannot be solved exactly."""
     if lines != 2 and model not in BUNDLES:
         raise ValueError(f"lines is a setting of {' and '.join(BUNDLES)}, not of {model!r}")
     try:
-        return specialised_steps(loss, model, region, region == "free" and lines == 2)
+        return specialised_steps(template, loss, model, region, region == "free" and lines == 2)
     except ValueError as reason:
         where = "" if region == "free" else f" in a {region.capitalize()}"
         raise ValueError(f"model {model!r} does not suit loss {loss!r}{where}: {reason}") from None
@@ -199,20 +227,22 @@ def parts_of(loss: str) -> dict[str, Any]:
 
 
 @cache
-def specialised_steps(loss: str, model: str, region: str, closed_form: bool) -> Callable[..., int]:
+def specialised_steps(
+    template: Compiled, loss: str, model: str, region: str, closed_form: bool
+) -> Compiled:
     parts = parts_of(loss)
     if closed_form:
         step = MODELS[model](LOSSES[loss])
-        return specialised(take_steps, f"{loss}_{model}", model_step=step, **parts)
+        return specialised(template, f"{loss}_{model}", model_step=step, **parts)
     if model not in REGION_MODELS:
         raise ValueError("it has no constrained step")
     parts |= {"site_step": REGION_MODELS[model](LOSSES[loss], region), "CLOSED_FORM": False}
     name = f"{loss}_{model}_{region}"
-    return specialised(take_steps, name, project=REGIONS[region].project, **parts)
+    return specialised(template, name, project=REGIONS[region].project, **parts)
 
 
 @cache
-def compiled_mean_losses(loss: str) -> Callable[..., Any]:
+def compiled_mean_losses(loss: str) -> Compiled:
     return specialised(mean_losses, loss, **parts_of(loss))
 
 

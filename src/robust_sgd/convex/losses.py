@@ -122,8 +122,8 @@ def hinge(z: Array, s: Array, b: float, g: Array) -> float:
     loss, margin = 0.0, 1 - z[label]
     for other in range(len(z)):
         g[other] = 0
-        violation = z[other] + margin
-        worse = (violation > loss) & (other != label)  # no branch, since none could be predicted
+        violation = z[other] + margin if other != label else 0.0
+        worse = violation > loss  # so this compiles to a maximum, with no branch to mispredict
         rival, loss = other if worse else rival, violation if worse else loss
     g[rival] += 1
     g[label] -= 1

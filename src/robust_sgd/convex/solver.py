@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robust_sgd.convex import arguments as check
-from robust_sgd.convex.constraints import Constraint
-from robust_sgd.convex.loop import Indices
+from robust_sgd.convex.constraints import Constraint, region_of
+from robust_sgd.convex.loop import Indices, Scratch, compiled_steps, take_one_step
 from robust_sgd.convex.losses import LOSSES, Array
-from robust_sgd.convex.runs import Solution, Solver
+from robust_sgd.convex.models import MODELS
+from robust_sgd.convex.runs import NO_BOUNDS, NO_MARKS, Solution, Solver
+from robust_sgd.convex.vectors import padded
 
 
 def solve(
@@ -106,22 +108,26 @@ def step(
     """
     start = check.finite_array("x", x, 1, 2)
     row, target = check.finite_array("a", a, 1)[None], check.finite_array("b", b, 0)[None]
-    check.iterate_shape(check.known("loss", loss, LOSSES), row, target, start, ("a", "b", "x"))
-    return solve(
-        row,
-        target,
-        loss,
-        model,
-        stepsize=stepsize,
-        steps=1,
-        start=start,
-        constraint=constraint,
-        lines=lines,
-    ).x
+    loss, model = check.known("loss", loss, LOSSES), check.known("model", model, MODELS)
+    shape = check.iterate_shape(loss, row, target, start, ("a", "b", "x"))
+    alpha = check.positive("stepsize", stepsize)
+    lines = check.whole("lines", lines, 1, check.MOST_LINES)
+    take_step = compiled_steps(loss, model, region_of(constraint), lines, take_one_step)
+
+    features, norms, _ = check.as_samples(loss, row, target, start.size)
+    blocks = norms.shape[1]
+    bounds = constraint._bounds(shape, blocks) if constraint else NO_BOUNDS
+    point = padded(start.reshape(blocks, -1).copy())
+    take_step(
+        point, features[0], norms[0], target[0], alpha, Scratch.make(1, blocks), bounds, lines
+    )
+    return point[:, : start.size // blocks].reshape(shape)
 
 
 def recorded_steps(record: ArrayLike, steps: int) -> Indices:
-    given = check.finite_array("record", record, 1) if np.size(record) else np.empty(0)
+    if not np.size(record):
+        return NO_MARKS
+    given = check.finite_array("record", record, 1)
     if (given != given.round()).any() or (np.diff(given, prepend=0, append=steps + 1) < 1).any():
         raise ValueError(f"record must hold increasing whole numbers from 1 to {steps}")
     return given.astype(np.int64)

@@ -18,13 +18,13 @@ from robust_sgd.records.provenance import processor
 STEPS, ROUNDS = 100_000, 7
 
 
-def figure3(features=10):
-    problem = regression(np.random.default_rng(0), features=features, eps=0.2, noise_variance=1)
+def figure3(features=10, samples=1000):
+    problem = regression(np.random.default_rng(0), samples, features, eps=0.2, noise_variance=1)
     return problem.A, problem.b, 0.05 / features
 
 
-def ours(k, steps=STEPS, features=10):
-    A, b, stepsize = figure3(features)
+def ours(k, steps=STEPS, features=10, samples=1000):
+    A, b, stepsize = figure3(features, samples)
     return lambda: solve(A, b, model="linear", k=k, stepsize=stepsize, steps=steps, decay=0)
 
 
@@ -85,6 +85,8 @@ def main():
     compare("solve, then ten times the steps", ours(2), ours(2, steps=10 * STEPS))
     compare("10 features, then 100", ours(2), ours(2, features=100))
     compare("100 features, then 1,000", ours(2, features=100), ours(2, features=1000))
+    in_cache = (ours(2, features=features, samples=50) for features in (100, 1000))
+    compare("the same with 50 samples, which fit the cache", *in_cache)
     compare("truncated, then in a ball", truncated(), truncated(Ball(1)))
     compare("truncated, then in a box", truncated(), truncated(Box(0, 0.5)))
     for steps in (10 * STEPS, 100 * STEPS):

@@ -35,10 +35,14 @@ def test_a_command_in_a_caption_ends_its_line_and_keeps_its_flags_whole():
     result, command = RESULTS["table4-medium-curves"], "robust-sgd reproduce mine --train-missing"
     tidy = read_tidy(ResultFiles.of(result, CHECKOUT))
     figure, marks = result.draw(tidy.assign(note=f"To train them: {command}"))
-    finish(figure, "", f"{marks} More words.{' --train-missing' * 40}")
+    finish(
+        figure,
+        "MKL-SGD " * 40 + "table4-medium " * 20,
+        f"{marks} More words.{' --train-missing' * 40}",
+    )
     lines = figure.texts[-1].get_text().splitlines()
     assert f"To train them: {command}" in lines
-    assert not any(line.endswith("-") for line in lines)
+    assert not any(line.endswith("-") for line in lines + figure.get_suptitle().splitlines())
 
 
 @pytest.mark.slow
@@ -120,7 +124,7 @@ def test_the_headlines_are_few_and_each_needs_its_claims_to_be_tested():
 @pytest.mark.parametrize(
     ("sgd_seeds", "mkl_seeds", "ending"),
     [
-        (1, 1, "That is one seed, in which MKL-SGD loses a whole class."),
+        (1, 1, "That is one seed, in which MKL-SGD starves a class."),
         (1, 2, "in 2 of 2 runs, and SGD's number rests on 1 run."),
         (3, 2, "in 2 of 2 runs, and SGD's number rests on 3 runs."),
         (3, 3, "in 3 of 3 runs."),

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from matplotlib import colormaps
@@ -169,14 +170,15 @@ def wrapped_panels(count: int, per_row: int = 3, **options: Any) -> Any:
 
 def finish(figure: Figure, title: str, caption: str) -> None:
     """Put a title over the panels, and one legend and a caption under them."""
-    figure.suptitle(textwrap.fill(title, int(figure.get_figwidth() * 10)), parse_math=False)
+    # A break at a hyphen would cut a flag or a name in two.
+    wrap = partial(textwrap.wrap, break_on_hyphens=False)
+    figure.suptitle("\n".join(wrap(title, int(figure.get_figwidth() * 10))), parse_math=False)
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
-    # A break at a hyphen would cut a flag or a result's name in two.
-    wrapper = textwrap.TextWrapper(int(figure.get_figwidth() * 15), break_on_hyphens=False)
-    lines = [line for part in caption.splitlines() for line in wrapper.wrap(part.strip())]
+    width = int(figure.get_figwidth() * 15)
+    lines = [line for part in caption.splitlines() for line in wrap(part.strip(), width)]
     caption_height = (0.15 * len(lines) + 0.1) / figure.get_figheight()
     figure.text(0.5, 0.01, "\n".join(lines), ha="center", va="bottom", size=8.5, parse_math=False)
     bottom = caption_height

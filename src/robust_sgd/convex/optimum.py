@@ -22,7 +22,8 @@ def least_hinge_loss(A: Array, labels: Array, classes: int) -> float:
     balance = sparse.vstack([sparse.csr_array(A[sample].T * pull) for pull in pulls.T[1:]])
     budget = sparse.csr_array((np.ones(len(sample)), (sample, np.arange(len(sample)))))
     limits = budget, np.ones(len(A)), balance, np.zeros(balance.shape[0])
-    program = linprog(-np.ones(len(sample)), *limits, method="highs-ipm")
+    options = {"presolve": False}  # it only adds time here
+    program = linprog(-np.ones(len(sample)), *limits, method="highs-ipm", options=options)
     if not program.success:
         raise RuntimeError(f"the hinge loss's linear program failed: {program.message}")
     return float(-program.fun / len(A))

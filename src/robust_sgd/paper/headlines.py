@@ -102,8 +102,10 @@ def cifar(claims: Claims, rows: Rows) -> Headline:
     starvation = claims["cifar-medium-starvation"]
     sgd_seeds, mkl_seeds = (int(cells[column]["n"]) for column in ("sgd", "0.5"))
     if sgd_seeds == mkl_seeds == 1:
-        lost = "a whole class" if starvation["verdict"] == "holds" else "no class"
-        return Headline(lead, f"That is one seed, in which MKL-SGD loses {lost}.", "cifar-medium")
+        starved = "a class" if starvation["verdict"] == "holds" else "no class"
+        return Headline(
+            lead, f"That is one seed, in which MKL-SGD starves {starved}.", "cifar-medium"
+        )
     detail = f"MKL-SGD starves a class in {share(starvation)} runs"
     if sgd_seeds != mkl_seeds:
         detail += f", and SGD's number rests on {sgd_seeds} run{'s' if sgd_seeds > 1 else ''}"

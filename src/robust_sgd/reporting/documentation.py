@@ -78,7 +78,7 @@ def costs(catalogue: Catalogue) -> str:
     rows = []
     for name in sorted(catalogue.experiments):
         if runs := [each.provenance for each in catalogue.store.published(name).records.values()]:
-            minutes = sum(run.seconds for run in runs) / 60
+            minutes = sum(run.cpu_seconds or run.seconds for run in runs) / 60
             processors = markdown_text(", ".join(sorted({run.processor for run in runs})))
             rows.append([f"`{name}`", str(len(runs)), f"{minutes:.0f}", processors])
     return unpadded_table(["Experiment", "Runs", "Core-minutes", "Processor"], rows)

@@ -25,6 +25,7 @@ with one_message():
     due = plan.due()
 catalogue = plan.catalogue
 held_until_exit = ExitStack()
+DEFAULT_JOBS_A_SECOND = 100
 
 
 include: "workflow/rules/common.smk"
@@ -39,6 +40,11 @@ include: "workflow/rules/pages.smk"
 onstart:
     with one_message():
         held_until_exit.enter_context(lock_folder(workspace))
+        # Under a rate limit, each finished job leaves a timer that wakes the scheduler every second
+        # from then on. So Snakemake's default limit goes, and only a user's stricter one stays.
+        limit = workflow.scheduler.job_rate_limiter
+        if limit and limit.max_jobs >= DEFAULT_JOBS_A_SECOND * limit.timespan:
+            workflow.scheduler.job_rate_limiter = None
         # A cluster hands out its own GPUs. Here, no more GPU jobs start than fit.
         if workflow.local_exec and (gpus := plan.gpus_for(due)):
             places = gpus * plan.options.runs_per_gpu

@@ -58,6 +58,19 @@ def test_retrain_works_as_the_first_command_and_one_core_equals_two(clone):
     assert "train_costly" not in clone.scheduled("--forceall", "--config", "retrain=all")
 
 
+def test_the_scheduler_wakes_only_when_a_job_ends(clone):
+    log = clone.snakemake("--cores", "1", "--verbose", "--config", "only=digits")
+    wakings = log.count("Resources before job selection")
+    assert 0 < wakings <= log.count("Finished jobid") + 1
+
+
+def test_a_users_own_limit_on_the_rate_of_jobs_holds(clone):
+    limit = ("--max-jobs-per-timespan", "1/1s")
+    log = clone.snakemake("--cores", "2", *limit, "--config", "only=digits")
+    assert "Execute 1 jobs" in log
+    assert "Execute 2 jobs" not in log
+
+
 def test_editing_a_plot_redraws_and_retrains_nothing(built):
     assert built.scheduled() == {}
     built.edit("src/robust_sgd/analysis/network_plots.py", '"Epoch"', '"Pass"')

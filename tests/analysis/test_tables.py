@@ -5,7 +5,7 @@ import pytest
 from planted import with_runs
 from scipy import stats
 
-from robust_sgd.analysis.agreement import judge
+from robust_sgd.analysis.agreement import count_agreements, judge
 from robust_sgd.analysis.intervals import interval
 from robust_sgd.analysis.network_tables import CURVES, accuracy_table, curve_table
 from robust_sgd.records.specs import Spec
@@ -45,6 +45,17 @@ def test_agreement_with_a_printed_value(values, agreement):
     assert judge(values, paper=90, paper_runs=5) == agreement
 
 
+@pytest.mark.parametrize(
+    ("agreements", "words"),
+    [
+        (["differs"], "of 1 cell, 1 differs"),
+        (["differs", "reproduced", "differs"], "of 3 cells, 2 differ and 1 reproduced"),
+    ],
+)
+def test_counts_of_agreements_agree_in_number(agreements, words):
+    assert count_agreements(agreements) == words
+
+
 @pytest.fixture
 def cell(workspace):
     def evidence(outcomes, **changes):
@@ -74,6 +85,18 @@ def test_a_cell_without_records_says_not_run_and_gives_the_command(cell):
     table = accuracy_table(cell([None] * 5))
     assert "sgd,0,,,,96.76,not run,," in table.tidy.to_csv()
     assert "robust-sgd reproduce mine --retrain" in markdown("", table.sheet)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "note"),
+    [
+        ([None], "1 of 1 run of mine is not run. To train it:"),
+        ([GOOD, None], "1 of 2 runs of mine is not run. To train it:"),
+        ([GOOD, None, None], "2 of 3 runs of mine are not run. To train them:"),
+    ],
+)
+def test_the_note_on_missing_runs_agrees_in_number(cell, outcomes, note):
+    assert note in markdown("", accuracy_table(cell(outcomes)).sheet)
 
 
 def test_other_settings_or_fewer_seeds_earn_no_verdict(cell):

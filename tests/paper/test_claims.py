@@ -200,4 +200,4 @@ def test_table3s_reading_is_judged_against_the_printed_row_in_its_place(workspac
 
     evidence = with_runs(workspace, SHIPPED["table3-explained"], outcome)
     remark = BY_ID["table3-explained"].examine(evidence).remark
-    assert "27 reproduced and 1 differ. These differ: ε = 0.5, SGD." in remark
+    assert "27 reproduced and 1 differs. This differs: ε = 0.5, SGD." in remark

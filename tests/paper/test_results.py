@@ -131,10 +131,19 @@ def test_the_headlines_are_few_and_each_needs_its_claims_to_be_tested():
     ],
 )
 def test_the_cifar_headline_says_how_many_runs_each_number_rests_on(sgd_seeds, mkl_seeds, ending):
+    assert cifar_detail("fails", sgd_seeds, mkl_seeds).endswith(ending)
+
+
+@pytest.mark.parametrize("verdict", ["holds", "fails", "inconclusive"])
+def test_the_cifar_headline_says_when_its_gap_is_seed_noise(verdict):
+    assert ("within seed noise" in cifar_detail(verdict, 3, 3)) == (verdict == "inconclusive")
+
+
+def cifar_detail(verdict, sgd_seeds, mkl_seeds):
     starvation = {"verdict": "holds", "for": mkl_seeds, "against": 0, "undecided": 0}
-    claims = {"cifar-medium": {}, "cifar-medium-starvation": starvation}
+    claims = {"cifar-medium": {"verdict": verdict}, "cifar-medium-starvation": starvation}
     cells = [
         {"column": "sgd", "mean": "70", "n": sgd_seeds},
         {"column": "0.5", "mean": "60", "n": mkl_seeds},
     ]
-    assert cifar_headline(claims, lambda name: cells).detail.endswith(ending)
+    return cifar_headline(claims, lambda name: cells).detail

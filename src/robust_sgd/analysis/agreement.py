@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from robust_sgd.analysis.intervals import spread
+from robust_sgd.common.words import by_count, counted
 
 Agreement = Literal["reproduced", "differs", "inconclusive", "not comparable", "not run"]
 LEAST_TOLERANCE = 1.0
@@ -28,6 +29,10 @@ def judge(values: Sequence[float], paper: float, paper_runs: int) -> Agreement:
 
 def count_agreements(agreements: Iterable[str]) -> str:
     """For example "of 28 cells, 25 reproduced and 3 differ"."""
-    counts = Counter("differ" if each == "differs" else each for each in agreements)
-    *most, last = (f"{count} {words}" for words, count in counts.most_common())
-    return f"of {counts.total()} cells, " + " and ".join(filter(None, [", ".join(most), last]))
+    counts = Counter(agreements)
+    *most, last = (
+        f"{count} {by_count(count, 'differs', 'differ') if verdict == 'differs' else verdict}"
+        for verdict, count in counts.most_common()
+    )
+    listed = " and ".join(filter(None, [", ".join(most), last]))
+    return f"of {counted(counts.total(), 'cell')}, {listed}"

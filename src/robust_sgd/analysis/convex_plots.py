@@ -12,6 +12,7 @@ from matplotlib.colors import LogNorm
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.style import Drawing
+from robust_sgd.common.words import counted
 from robust_sgd.experiments.convex_methods import ConvexMethod
 
 SETTING_NAMES = {
@@ -99,11 +100,12 @@ def draw_times(table: pd.DataFrame) -> Drawing:
                 look |= {"linewidth": 3, "markersize": 10}
             axes.plot(line.stepsize, line["median"], markevery=every, **look)
             style.band(axes, line.stepsize, line.low, line.high, look["color"])
-    return Drawing(
-        figure,
-        f"Medians over {table.trials.max()} trials; bands span 5% to 95% of them. A trial that "
-        f"diverges or never gets there counts at the cap, the grey line.",
-    )
+    capped = "A trial that diverges or never gets there counts at the cap, the grey line."
+    return Drawing(figure, f"{medians_note(table)} {capped}")
+
+
+def medians_note(table: pd.DataFrame) -> str:
+    return f"Medians over {counted(table.trials.max(), 'trial')}; bands span 5% to 95% of them."
 
 
 def draw_paths(table: pd.DataFrame) -> Drawing:
@@ -120,8 +122,7 @@ def draw_paths(table: pd.DataFrame) -> Drawing:
         axes.set_xlim(max(1, rows.step.max() / 2000), max(2, rows.step.max()))
     distance = error_name(table, "Distance of the iterate from w*")
     grid[0].set_ylabel(distance if of_distance else "Mean loss, F(x)")
-    caption = f"Medians over {table.trials.max()} trials; bands span 5% to 95% of them."
-    return Drawing(figure, caption + range_notes(table))
+    return Drawing(figure, medians_note(table) + range_notes(table))
 
 
 def draw_distances(table: pd.DataFrame) -> Drawing:

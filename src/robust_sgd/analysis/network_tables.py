@@ -13,6 +13,7 @@ from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import Estimate, interval, two_groups
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
 from robust_sgd.common.own_files import is_own
+from robust_sgd.common.words import by_count, counted
 from robust_sgd.datasets.registry import dataset_label
 
 CURVES = ("train_loss", "test_loss", "test_accuracy")
@@ -89,8 +90,10 @@ def missing_note(evidence: Evidence, cells: Sequence[Cell]) -> str:
     runs, finished = sum(len(cell.runs) for cell in cells), sum(len(cell.rows) for cell in cells)
     if finished == runs:
         return ""
-    count = f"{runs - finished} of {runs} runs of {evidence.name}"
-    return f"{count} are not run. To train them: {evidence.training_command}"
+    missing = runs - finished
+    verb, pronoun = by_count(missing, "is", "are"), by_count(missing, "it", "them")
+    count = f"{missing:,} of {counted(runs, 'run')} of {evidence.name}"
+    return f"{count} {verb} not run. To train {pronoun}: {evidence.training_command}"
 
 
 def caveats(evidence: Evidence) -> list[str]:

@@ -9,6 +9,7 @@ from robust_sgd.audit.history import known_commits
 from robust_sgd.audit.plausibility import contradictions
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import by_count, counted
 from robust_sgd.experiments.runs import TrialSet
 from robust_sgd.experiments.versions import current_digests
 from robust_sgd.records.formats import Provenance, Record, read_trials
@@ -63,8 +64,9 @@ def check_published(audit: Audit, evidence: Evidence) -> bool:
         audit.notes.insert(0, NO_HISTORY)
     if missing := [run.spec.id for run in evidence.runs if not run.published(evidence.store)]:
         example = f", such as {missing[0]}" if records else ""
-        count = f"{len(missing)} of {len(asked)} runs"
-        audit.notes.append(f"{evidence.name}: {count} are not published{example}.")
+        count = f"{len(missing):,} of {counted(len(asked), 'run')}"
+        verb = by_count(len(missing), "is", "are")
+        audit.notes.append(f"{evidence.name}: {count} {verb} not published{example}.")
     trace_commits(audit, evidence.name, records.values())
     return not bad_lines
 

@@ -11,6 +11,7 @@ from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, Outcome, gain, more_often
 from robust_sgd.analysis.frames import by_seed, runs_where
 from robust_sgd.analysis.wording import names
+from robust_sgd.common.words import by_count
 
 STARVED_BELOW = 5
 OUTCOMES: dict[str, Outcome] = {"reproduced": "for", "differs": "against"}
@@ -51,7 +52,7 @@ def agreement_of(cells: Sequence[Cell]) -> Finding:
     fails = agreements.count("differs") >= max(1, agreements.count("reproduced"))
     remark = f"{count_agreements(agreements).capitalize()}."
     if misses := [case for case in cases if case.outcome == "against"]:
-        remark += f" These differ: {names(misses)}."
+        remark += f" {by_count(len(misses), 'This differs', 'These differ')}: {names(misses)}."
     return Finding(cases, remark=remark, ruling="fails" if fails else None)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from robust_sgd.analysis.agreement import count_agreements
+from robust_sgd.common.words import counted
 
 Row = dict[str, str]
 Rows = Callable[[str], list[Row]]
@@ -108,7 +109,9 @@ def cifar(claims: Claims, rows: Rows) -> Headline:
         )
     detail = f"MKL-SGD starves a class in {share(starvation)} runs"
     if sgd_seeds != mkl_seeds:
-        detail += f", and SGD's number rests on {sgd_seeds} run{'s' if sgd_seeds > 1 else ''}"
+        detail += f", and SGD's number rests on {counted(sgd_seeds, 'run')}"
+    if claims["cifar-medium"]["verdict"] == "inconclusive":
+        detail = f"That gap is within seed noise; {detail}"
     return Headline(lead, f"{detail}.", "cifar-medium")
 
 

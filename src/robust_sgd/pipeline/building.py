@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import counted
 from robust_sgd.paper.topics import CLAIMS_RESULT
 from robust_sgd.pipeline.devices import gpu_count, why_unusable
 from robust_sgd.pipeline.locking import lock_folder
@@ -120,7 +121,7 @@ def publish_experiment(plan: Plan, name: str) -> bool:
     used = [run.stored for run in plan.evidence[name].runs if run.stored]
     moved = publish_records(plan.catalogue.store, name, used)
     if moved:
-        print(f"Moved {len(moved)} records to results/published/{name}.jsonl.")
+        print(f"Moved {counted(len(moved), 'record')} to results/published/{name}.jsonl.")
     if unnamed := sum(record.provenance.dirty is not False for record in moved):
         print(f"Warning: {unnamed} of them come from code that no commit holds.")
     return bool(moved)

@@ -12,6 +12,7 @@ from robust_sgd.analysis.frames import by_seed, network_frame
 from robust_sgd.analysis.reruns import Comparison, by_seed_noise, compare
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import counted
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.experiments.runs import Run
 from robust_sgd.pipeline.direct import retrain
@@ -80,9 +81,8 @@ def recompute_published(audit: Audit, plan: Plan, count: int, cores: str) -> Non
                 if plan.device_for(run) == "cpu":
                     candidates.setdefault((run.spec, run.engine), (run, published.accuracies))
     if count > len(candidates):
-        raise UserError(
-            f"--recompute is {count}, but only {len(candidates)} published runs train on a CPU."
-        )
+        available = counted(len(candidates), "published run")
+        raise UserError(f"--recompute is {count}, but only {available} can train on a CPU.")
     chosen = random.sample(list(candidates.values()), count)
     retrained = retrain(plan, [run for run, _ in chosen], cores)
     for again, (run, accuracies) in zip(retrained, chosen, strict=True):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.files import write_atomically
+from robust_sgd.common.words import counted
 from robust_sgd.experiments.convex_grids import ConvexGrid
 from robust_sgd.experiments.trials import run_trials
 from robust_sgd.experiments.versions import check_unchanged, convex_digest
@@ -35,4 +36,4 @@ def run_grid(name: str, grid: ConvexGrid, output: Path) -> None:
     )
     write_atomically(output, record.model_dump_json() + "\n")
     label = f"{name}, {grid.label()}" if grid.label() else name
-    print(f"{label}: {grid.size:,} trials in {measured['seconds']} s", file=sys.stderr)
+    print(f"{label}: {counted(grid.size, 'trial')} in {measured['seconds']} s", file=sys.stderr)

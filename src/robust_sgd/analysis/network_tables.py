@@ -208,7 +208,7 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
     if len(bases) > 1:
         lines["records"] = basis
     elif bases:
-        records = "record" if max(len(cell.rows) for cell in cells) == 1 else "records, one a seed"
+        records = by_count(max(len(cell.rows) for cell in cells), "record", "records, one a seed")
         legend.append(f"Each of our values rests on {bases.pop()} {records}.")
 
     header, rows = arranged(cells)

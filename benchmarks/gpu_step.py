@@ -15,16 +15,19 @@ import torch
 from robust_sgd.datasets.examples import Examples
 from robust_sgd.networks import autograd
 from robust_sgd.networks.architectures import Blueprint
-from robust_sgd.networks.filters import Task
-from robust_sgd.networks.methods import METHODS, method_named
+from robust_sgd.networks.engine import Rule
+from robust_sgd.networks.method import Batch, Task, overrides
+from robust_sgd.networks.methods import METHODS, SELECTIONS
+from robust_sgd.networks.recipes import recipe_for
 
 BATCH, SHAPE, CLASSES, RATE = 16, (3, 32, 32), 10, 0.05
 CHECKED = [
-    *METHODS.values(),
-    method_named("0.5"),
-    method_named("0.5", selection="random"),
-    method_named("0.5", model="truncated"),
+    *map(recipe_for, METHODS),
+    *(recipe_for("0.5", selection) for selection in SELECTIONS),
+    *(recipe_for("0.5", model=model) for model in ("truncated", "truncated_adagrad")),
 ]
+TRUNCATING_RATE = 1000
+"""So large that the truncation, and not the rate, sizes a truncated step."""
 TOLERANCE = 0.02
 """Of the change in the weights. ResNet-18 amplifies a last bit, so only one step is compared."""
 
@@ -36,29 +39,36 @@ class Setup:
         rng = np.random.default_rng(0)
         images = rng.normal(size=(BATCH, *SHAPE)).astype(np.float32)
         self.examples = Examples(images, rng.integers(CLASSES, size=BATCH))
-        blueprint = Blueprint("resnet18", SHAPE, CLASSES, width, 0, 0, method.has_peer)
+        blueprint = Blueprint("resnet18", SHAPE, CLASSES, width, 0, 0, method.kind.has_peer)
         self.engine = autograd.start(blueprint, device)
-        task = Task(self.examples.labels, BATCH, [RATE] * 20, noise_rate=0.4)
-        self.rule = method.rule(task, epoch=19)
+        self.rate = TRUNCATING_RATE if method.model.startswith("truncated") else RATE
+        labels = self.examples.labels
+        task = Task(labels, CLASSES, [self.rate] * 20, device, 0.4, 0.4, labels < 4)
+        built = method.kind(task, *filter(None, [method.kept_share]))
+        selecting = built if overrides(method.kind, "select") else None
+        self.rule = Rule(built, selecting, model=method.model)
 
     def train(self, steps):
         batches, masks = np.tile(np.arange(BATCH), (steps, 1)), np.ones((steps, 2, BATCH, 0), bool)
-        return self.engine.train(self.examples, batches, masks, self.rule, RATE)
+        return self.engine.train(self.examples, batches, masks, self.rule, self.rate)
 
     def weights(self):
-        return np.concatenate([each.ravel() for each in self.engine.weights().values()])
+        """The parameters alone: BatchNorm's buffers move far more, and would hide a wrong step."""
+        parameters = (p for each in self.engine.learners for p in each.network.parameters())
+        return np.concatenate([each.numpy(force=True).ravel() for each in parameters])
 
     def captured(self):
         """A function that replays steps as a CUDA graph."""
         x, y = map(self.engine.resident, self.examples)
         masks = torch.ones((2, BATCH, 0), dtype=torch.bool, device=x.device)
+        batch = Batch(y, torch.arange(BATCH, device=x.device), epoch=0)
         graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         side.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(side):  # a capture must follow a warm-up on a side stream
             self.train(3)
         torch.cuda.current_stream().wait_stream(side)
         with torch.cuda.graph(graph):
-            self.engine.step(x, y, masks, self.rule)
+            self.engine.step(x, masks, batch, self.rule)
 
         def replay(steps):
             for _ in range(steps):
@@ -96,7 +106,7 @@ def steps_a_second(take_steps, seconds, barrier=None):
 
 
 def eager_rate(name, options, barrier=None):
-    setup = Setup(method_named(name), options.device, options.width)
+    setup = Setup(recipe_for(name), options.device, options.width)
     return steps_a_second(setup.train, options.seconds, barrier)
 
 
@@ -125,10 +135,10 @@ def main():
     for name in ("sgd", "0.5"):
         rates = {"eager": eager_rate(name, options)}
         if on_gpu:
-            replay = Setup(method_named(name), options.device, options.width).captured()
+            replay = Setup(recipe_for(name), options.device, options.width).captured()
             rates["CUDA graph"] = steps_a_second(replay, options.seconds)
         rates |= {f"{runs} at once": shared_rate(name, options, runs) for runs in options.runs}
-        print(f"{method_named(name).label}, in steps a second:")
+        print(f"{recipe_for(name).label}, in steps a second:")
         for mode, rate in rates.items():
             print(f"  {mode:28}{rate:8.1f}{rate / rates['eager']:6.1f}×")
     sys.exit(0 if all(agreement) else "Some steps differ from the CPU's.")

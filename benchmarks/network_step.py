@@ -15,7 +15,9 @@ from robust_sgd.datasets.registry import MNIST
 from robust_sgd.networks.convnet import initial_weights
 from robust_sgd.networks.engine import Rule
 from robust_sgd.networks.fused.engine import FusedEngine
-from robust_sgd.networks.selection import Lowest, kept_count
+from robust_sgd.networks.method import Task
+from robust_sgd.networks.methods.mkl import MklSgd
+from robust_sgd.networks.selection import kept_count
 from robust_sgd.networks.training import train_epoch
 from robust_sgd.records.provenance import processor
 
@@ -59,10 +61,11 @@ def plain_epochs(examples: Examples, keep: float):
 def fused_epochs(examples: Examples, keep: float):
     """The project's own loop, with its shuffling and its drawing of dropout masks."""
     engine = FusedEngine([initial_weights(np.random.default_rng(0))], dropout=0.5)
-    rule, used = Rule(Lowest(keep) if keep < 1 else None), np.arange(len(examples.labels))
+    method = MklSgd(Task(examples.labels, MNIST.classes, [LEARNING_RATE]), keep)
     for epoch in range(ROUNDS + 1):
-        options = {"batch_size": BATCH, "dropout": 0.5, "seed": 0, "epoch": epoch}
-        yield train_epoch(engine, examples, used, rule, LEARNING_RATE, **options)
+        rule = Rule(method, method if keep < 1 else None, epoch)
+        options = {"batch_size": BATCH, "dropout": 0.5, "seed": 0}
+        yield train_epoch(engine, examples, method.kept, rule, LEARNING_RATE, **options)
 
 
 def microseconds_a_step(epochs) -> float:

@@ -32,6 +32,37 @@ auto-mnist:
   columns: auto
   seeds: 5
 
+# Labels that people got wrong. Every method is tested at its best epoch on held-out given labels.
+cifar10n:
+  title: "CIFAR-10N: labels that people got wrong"
+  dataset: cifar10
+  architecture: convnet5
+  width: 32
+  batch_size: 128
+  epochs: 16
+  learning_rate: 0.1
+  schedule: cosine
+  momentum: 0.9
+  weight_decay: 5e-4
+  validation: 0.05
+  seeds: 3
+  variants:
+    worst: # 40% of them are wrong
+      noise: human-worst
+      columns:
+        - sgd
+        - 0.6
+        - {name: by-label, keep: 0.6, selection: by_label}
+        - gce
+        - itlm
+        - coteaching
+        - elr
+        - self
+        - auto
+        - oracle
+    aggregate: {noise: human-aggregate, columns: [sgd, elr, auto]} # 9%
+    clean: {noise: random, eps: 0, columns: [sgd, auto], seeds: 2}
+
 # Each SGD method is shown at the step size that is best on the other seeds.
 rivals-regression:
   title: "Regression against the tools that people use"

@@ -38,3 +38,13 @@
     data_batch_4.bin: 014e562d6e23c72197cc727519169a60359f5eccd8945ad5a09d710285ff4e48
     data_batch_5.bin: 755304fc0b379caeae8c14f0dac912fbc7d6cd469eb67a1029a08a39453a9add
     test_batch.bin: 8e2eb146ae340b09e24670f29cabc6326dba54da8789dab6768acf480273f65b
+
+# CIFAR-10N: labels that people gave to CIFAR-10's training images, by Jiaheng Wei, Zhaowei Zhu,
+# Hao Cheng, Tongliang Liu, Gang Niu and Yang Liu (ICLR 2022). Its licence is CC BY-NC 4.0.
+- name: cifar10n
+  train_images: 50000
+  gzipped: false
+  mirrors:
+    - https://raw.githubusercontent.com/UCSC-REAL/cifar-10-100n/49df7d8a69e355470c77c1c2f2424916325a394b/data/
+  files:
+    CIFAR-10_human.pt: 873e69c39cb9b5e97fb6bae2d60bb59b38a5cbc31d2b868f7903dcb2b9dd2310

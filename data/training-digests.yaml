@@ -1,6 +1,17 @@
-# For each engine, groups of digests of the training code. The code behind those of one group was
-# shown to train alike. Only scripts/list_training_digests.py writes this file.
-fused:
-  - ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f"]
-torch:
-  - ["a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb"]
+# For each engine and each method's class, the digests of the code that was shown to train alike.
+# Only scripts/list_training_digests.py writes this file.
+fused: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "7819fbe19560"]
+torch: ["a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "88eafe0a0be6"]
+Method: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "52a0f9b65b27"]
+Oracle: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "c985d0fd25ee"]
+Auto: ["f8a729e9adb4"]
+EarlyStopping: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "1ced0a087864"]
+Gce: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "73efc5f9f702"]
+Itlm: ["8ee1cfcfee33"]
+Coteaching: ["b734f6de4760"]
+Elr: ["1505626df563"]
+SelfEnsemble: ["abb76c39ab04"]
+MklSgd: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "8316af56f61e"]
+AtRandom: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "2618a2527854"]
+ByLabel: ["529350658284"]
+TrueLabels: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "a58bc1f22cd9"]

@@ -88,3 +88,39 @@ given-noise:
   noise: given
   eps: 0
   columns: {name: trimmed, keep: 0.6, loss: gce}
+
+newer-methods:
+  <<: *short
+  noise: pair
+  columns:
+    - self
+    - elr
+    - {name: weak-elr, method: elr, parameters: {strength: 1, beta: 0.9}}
+    - {name: by-label, keep: 0.6, selection: by_label}
+    - auto
+  train_size: 1000
+  schedule: cosine
+  validation: 0.1
+  epochs: 6
+  variants:
+    fused: {curves_by_class: true, save_weights: true}
+    torch: {architecture: mlp, momentum: 0.5, weight_decay: 1e-3}
+
+other-steps:
+  <<: *short
+  noise: random
+  architecture: mlp
+  columns:
+    - {name: adagrad, model: truncated_adagrad}
+    - {name: one-pass, keep: 0.6, one_pass: true}
+    - {name: own, method: ../examples/mine.py:Bootstrap}
+
+human-labels:
+  <<: *short
+  dataset: cifar10
+  noise: [human-aggregate, human-random1, human-worst]
+  eps: 0
+  columns: coteaching
+  architecture: convnet5
+  width: 4
+  epochs: 2

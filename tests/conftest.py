@@ -10,6 +10,7 @@ from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.datasets.registry import DATASETS
 from robust_sgd.datasets.source import FOLDER_VARIABLE
+from robust_sgd.experiments.run_data import DOWNLOADS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -34,7 +35,7 @@ def add_real_data(name, downloads):
     if not os.environ.get(FOLDER_VARIABLE):
         pytest.skip(f"{FOLDER_VARIABLE} does not name a folder with {name}")
     try:
-        DATASETS[name].fetch(downloads / name)
+        DOWNLOADS[name].fetch_into(downloads / name)
     except UserError as error:
         if not str(error).startswith(FOLDER_VARIABLE):
             raise
@@ -50,6 +51,11 @@ def mnist(downloads):
 @pytest.fixture(scope="session")
 def cifar10(downloads):
     return add_real_data("cifar10", downloads)
+
+
+@pytest.fixture(scope="session")
+def cifar10n(cifar10):
+    return add_real_data("cifar10n", cifar10)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from robust_sgd.common.workspace import HOME
 from robust_sgd.experiments.config import parse_entry
 from robust_sgd.experiments.convex_grids import PROBLEM_AXES
 from robust_sgd.experiments.runs import Run
-from robust_sgd.experiments.versions import current_digests
+from robust_sgd.experiments.versions import training_digest, trains_alike
 from robust_sgd.paper.printed import reference
 from robust_sgd.records.formats import TrialsRecord, read_lines
 from robust_sgd.records.store import Store, Stored
@@ -23,12 +23,14 @@ def evidence_of(workspace, experiment, name="mine"):
     """`experiment` may be a config's entry."""
     if isinstance(experiment, dict):
         experiment = parse_entry(experiment, name)
-    return Evidence(name, experiment, Store(workspace, current_digests()), reference())
+    return Evidence(name, experiment, Store(workspace, trains_alike), reference())
 
 
 def record_of(spec, status="ok", **metrics):
     measured = TEMPLATE.metrics.model_copy(update=metrics)
-    return TEMPLATE.model_copy(update={"spec": spec, "status": status, "metrics": measured})
+    made = TEMPLATE.provenance.model_copy(update={"source_digest": training_digest(spec, "fused")})
+    changes = {"spec": spec, "status": status, "metrics": measured, "provenance": made}
+    return TEMPLATE.model_copy(update=changes)
 
 
 def with_runs(workspace, experiment, outcome, name="mine"):

@@ -39,9 +39,8 @@ class Project:
         digits = SOURCES["digits"].model_dump()
         stand_in = digits | {"name": "mnist", "mirrors": ["http://127.0.0.1:0/"]}
         project = cls(root, digits_folder)
-        project.write(
-            "data/sources.yaml", json.dumps([stand_in, digits, SOURCES["cifar10"].model_dump()])
-        )
+        others = [each.model_dump() for name, each in SOURCES.items() if name != "mnist"]
+        project.write("data/sources.yaml", json.dumps([stand_in, *others]))
         project.write("config/networks.yaml", SMALL_CONFIG)
         project.write("README.md", "Results\n\n<!-- generated: tables -->\n<!-- end -->\n")
         project.git("init", "--quiet")

@@ -4,7 +4,7 @@ from scipy.stats import binomtest, chisquare
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.datasets.noise import canonical_noise, corrupt, draw_subset
-from robust_sgd.experiments.training import load_data
+from robust_sgd.experiments.run_data import load_data
 from robust_sgd.records.specs import Spec
 
 TRUE = np.arange(30_000) % 10
@@ -71,7 +71,8 @@ def test_a_seed_fixes_the_subset_and_a_higher_rate_hits_a_superset():
 
 
 def test_training_gets_noisy_labels_and_the_test_set_its_true_ones(downloads):
-    training, wrong, test = load_data(SPEC, downloads)
+    data = load_data(SPEC, downloads)
+    training, wrong, test = data.training, data.wrong, data.test
     clean = load_data(SPEC.model_copy(update={"eps": 0}), downloads).training
     assert np.array_equal(training.inputs, clean.inputs)
     assert np.array_equal(training.labels != clean.labels, wrong)

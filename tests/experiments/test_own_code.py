@@ -85,7 +85,7 @@ def test_each_part_changes_training_and_a_network_with_dropout_repeats(folder, w
 @pytest.mark.parametrize(
     ("index", "old", "new", "message"),
     [
-        (1, "2 * (1", "nothing * (1", r"mine.py, line 16, in loss: return nothing .*\n  NameError"),
+        (1, "2 * (1", "nothing * (1", r"mine.py, line 19, in loss: return nothing .*\n  NameError"),
         (1, ".flatten())", ".mean())", "loss must return a tensor of 10 losses"),
         (2, ".nonzero().flatten()", " + 10", "choose must return indices from 0 to 9"),
         (3, "Linear(64, classes)", "Linear(64, 9)", r"maps 2 inputs to shape \(2, 2\)"),
@@ -102,7 +102,7 @@ def test_an_error_shows_the_users_line(folder, workspace, index, old, new, messa
     ("old", "new", "message"),
     [
         ("mine.py:loss", "mine.py:los", "mine.py defines no los"),
-        ("mine.py:loss", "mine.py", "name a function of the file"),
+        ("mine.py:loss", "mine.py", "name a function or a class of the file"),
         ("mine.py:loss", "yours.py:loss", "there is no file .*yours.py"),
         ("name: rule,", "name: rule, keep: 0.5,", "selects already"),
         ("{a: b}", "{a: c}", "'c' is no class. They are a, b"),

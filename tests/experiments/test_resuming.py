@@ -29,7 +29,8 @@ def train(workspace_with_digits):
 
     def train(spec, experiment):
         workspace = workspace_with_digits
-        output = workspace.runs / experiment / training_digest("torch") / f"{spec.id}.json"
+        output = workspace.runs / experiment / training_digest(spec, "torch")
+        output /= f"{spec.id}.json"
         train_network(workspace, spec, "torch", "cpu", output)
         return output, workspace.log_of(output).read_text()
 
@@ -69,7 +70,7 @@ def test_a_run_killed_while_saving_resumes_and_ends_identical(train, kill_while_
 
     assert log.startswith("resuming after epoch 2\nepoch 3 ")
     assert read_record(resumed).metrics == read_record(whole).metrics
-    assert list(resumed.parent.iterdir()) == [resumed]
+    assert set(resumed.parent.iterdir()) == {resumed, resumed.with_suffix(".samples.csv")}
 
 
 def test_a_checkpoint_serves_another_experiment_but_no_other_settings(train, kill_while_saving):
@@ -93,8 +94,12 @@ class NotWeights:
 
 def test_only_a_whole_checkpoint_of_plain_data_is_read(tmp_path):
     file, weights = tmp_path / "run.pt", {"w": np.ones(10_000, np.float32)}
-    save_checkpoint(file, Checkpoint("run digest", weights, {"epoch": 1}, {"kept": np.arange(3)}))
-    np.testing.assert_equal(read_checkpoint(file)[1:], (weights, {"epoch": 1}, {"kept": [0, 1, 2]}))
+    save_checkpoint(
+        file, Checkpoint("run digest", weights, {"epoch": 1}, {"kept": np.arange(3)}, {})
+    )
+    np.testing.assert_equal(
+        read_checkpoint(file)[1:4], (weights, {"epoch": 1}, {"kept": [0, 1, 2]})
+    )
 
     whole, state = file.read_bytes(), torch.load(file, weights_only=True)
     torch.save(state | {"history": {"epoch": NotWeights()}}, with_object := io.BytesIO())

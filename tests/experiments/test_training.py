@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import binomtest
-from sklearn.metrics import log_loss, recall_score
+from sklearn.metrics import log_loss, precision_score, recall_score, roc_auc_score
 
 from robust_sgd.common.workspace import HOME
-from robust_sgd.experiments.training import REPLAY_STEP, Training, load_data
+from robust_sgd.datasets.registry import CIFAR10
+from robust_sgd.experiments.measuring import area_under_the_margin, measure
+from robust_sgd.experiments.run_data import labelling_of, load_data
+from robust_sgd.experiments.training import REPLAY_STEP, Training
 from robust_sgd.networks.engines import ENGINES
-from robust_sgd.networks.training import step_decay
-from robust_sgd.records.formats import read_lines
+from robust_sgd.networks.training import cosine_decay, step_decay
+from robust_sgd.records.formats import Metrics, read_lines
 from robust_sgd.records.provenance import processor
 from robust_sgd.records.specs import Spec
 
@@ -34,11 +37,23 @@ def small(**changes):
     return Spec(**{**settings, "eps": 0.3, "column": "sgd", "seed": 0, **changes})
 
 
-def trained(spec, downloads, engine="fused"):
-    watched = Watched(ENGINES[engine].start(spec.blueprint, "cpu"))
-    training = Training(spec, watched, load_data(spec, downloads))
+def finished(spec, downloads, engine="fused"):
+    def start(*arguments):
+        return Watched(ENGINES[engine].start(*arguments))
+
+    training = Training(spec, load_data(spec, downloads), start)
     list(training.epochs())
-    return watched, training.metrics(), training.history.diverged
+    return training
+
+
+def trained(spec, downloads, engine="fused"):
+    training = finished(spec, downloads, engine)
+    return training.engine, Metrics(**measure(training)), training.history.diverged
+
+
+def parts_of_the_data(spec, downloads):
+    data = load_data(spec, downloads)
+    return data.training, data.wrong, data.test
 
 
 def test_the_learning_rate_falls_fivefold_every_30_epochs():
@@ -59,7 +74,7 @@ def test_methods_with_one_seed_get_the_same_start_batches_and_masks(downloads):
 def test_the_oracle_sees_clean_samples_only(downloads):
     spec = small(column="oracle")
     watched, metrics, _ = trained(spec, downloads)
-    training, wrong, _ = load_data(spec, downloads)
+    training, wrong, _ = parts_of_the_data(spec, downloads)
     seen = {image.tobytes() for batch in watched.calls[0]["x"] for image in batch}
     assert len(seen) == (~wrong).sum() // 10 * 10
     assert not seen & {image.tobytes() for image in training.inputs[wrong]}
@@ -69,7 +84,7 @@ def test_the_oracle_sees_clean_samples_only(downloads):
 def test_the_metrics_equal_scikit_learns(downloads):
     spec = small(evaluate_every_epoch=True, epochs=4)
     watched, metrics, diverged = trained(spec, downloads)
-    training, wrong, test = load_data(spec, downloads)
+    training, wrong, test = parts_of_the_data(spec, downloads)
 
     def loss(examples):
         odds = np.exp(watched.logits(examples.inputs).astype(float))
@@ -121,9 +136,10 @@ def published_record(name, line):
 
 def replayed_and_stored(name, line, engine, downloads):
     record = published_record(name, line)
-    first_steps = FirstSteps(ENGINES[engine].start(record.spec.blueprint, "cpu"))
+    data = load_data(record.spec, downloads)
+    training = Training(record.spec, data, lambda *given: FirstSteps(ENGINES[engine].start(*given)))
     with pytest.raises(Replayed) as replay:
-        next(Training(record.spec, first_steps, load_data(record.spec, downloads)).epochs())
+        next(training.epochs())
     return replay.value.args[0], record.metrics.loss_at_step_20
 
 
@@ -170,11 +186,96 @@ def test_the_other_oracle_sees_every_true_label(downloads):
 
 def test_augmentation_changes_the_images_of_each_epoch_and_nothing_else(downloads):
     spec = small(augment=True)
-    training = Training(
-        spec, ENGINES["fused"].start(spec.blueprint, "cpu"), load_data(spec, downloads)
-    )
+    training = Training(spec, load_data(spec, downloads), ENGINES["fused"].start)
     first = training.examples_to_step_on()
     training.train_next_epoch()
     second = training.examples_to_step_on()
     assert np.array_equal(first.labels, second.labels)
     assert (first.inputs != second.inputs).any(axis=(1, 2, 3)).mean() > 0.95
+
+
+def test_the_cosine_is_pytorchs():
+    optimiser = torch.optim.SGD([torch.zeros(1, requires_grad=True)], 0.1)
+    scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 16)
+    for rate in cosine_decay(0.1, 16):
+        assert [rate] == pytest.approx(scheduler.get_last_lr())
+        optimiser.step()
+        scheduler.step()
+
+
+@pytest.mark.parametrize("column", ["sgd", "auto"])
+def test_validation_is_never_trained_on_and_picks_the_epoch_that_is_tested(downloads, column):
+    spec = small(column=column, validation=0.2, epochs=25, evaluate_every_epoch=True)
+    watched, metrics, _ = trained(spec, downloads)
+    held_out = {image.tobytes() for image in load_data(spec, downloads).training.inputs[:60]}
+    stepped_on = np.concatenate([call["x"] for call in watched.calls]).reshape(-1, 1, 28, 28)
+    assert not held_out & {image.tobytes() for image in stepped_on}
+    by_epoch = metrics.curves["test_accuracy"]
+    assert metrics.picked_epoch == 1 + np.argmax(metrics.curves["validation_accuracy"]) < 25
+    assert metrics.test_accuracy == by_epoch[metrics.picked_epoch - 1]
+    assert metrics.last_accuracy == by_epoch[-1]
+
+
+def test_how_well_wrong_labels_are_found_equals_scikit_learns(downloads):
+    training = finished(small(column="auto", train_size=1500, epochs=6), downloads)
+    metrics, wrong, margins = (
+        measure(training),
+        training.data.wrong,
+        area_under_the_margin(training),
+    )
+    dropped = ~np.isin(range(1500), training.method.kept)
+    for prefix, scores, flagged in [
+        ("", training.method.suspicion, dropped),
+        ("margin_", -margins, margins < 0),
+    ]:
+        ours = [metrics[prefix + name] for name in ("auc", "precision", "recall")]
+        theirs = [roc_auc_score(wrong, scores)]
+        theirs += [score(wrong, flagged) for score in (precision_score, recall_score)]
+        assert ours == pytest.approx(theirs, abs=1e-6)
+    assert metrics["kept_share"] == pytest.approx(1 - dropped.mean(), abs=1e-6)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("column", ["sgd", 0.5])
+def test_the_margin_of_a_network_that_stands_still_is_that_of_its_logits(downloads, engine, column):
+    training = finished(small(column=column, learning_rate=1e-30, dropout=0), downloads, engine)
+    inputs, labels = training.data.training
+    logits = training.engine.logits(inputs)
+    margins = [
+        row[label] - np.delete(row, label).max() for row, label in zip(logits, labels, strict=True)
+    ]
+    assert area_under_the_margin(training) == pytest.approx(margins, abs=1e-5)
+
+
+def test_what_given_labels_cannot_tell_is_null(downloads):
+    _, metrics, _ = trained(small(noise="given", eps=0, column="auto"), downloads)
+    assert [metrics.noise_rate, metrics.clean_share, metrics.auc, metrics.margin_auc] == [None] * 4
+    assert "clean_share" not in metrics.curves
+
+
+def test_the_curves_by_class_end_at_the_accuracies_by_class(downloads):
+    _, metrics, _ = trained(small(curves_by_class=True), downloads)
+    assert [metrics.curves[f"class_{label}"][-1] for label in range(10)] == metrics.class_accuracy
+
+
+def test_auto_filters_even_in_a_short_run(downloads):
+    short = {"noise": "random", "eps": 0.4, "train_size": 500, "epochs": 5}
+    auto, sgd = (trained(small(**short, column=name), downloads)[1] for name in ("auto", "sgd"))
+    assert auto.clean_share > sgd.clean_share
+
+
+def test_auto_beats_sgd_in_six_epochs_of_pair_noise(downloads):
+    short = {"noise": "pair", "eps": 0.4, "train_size": 4000, "epochs": 6}
+    auto, sgd = (trained(small(**short, column=name), downloads)[1] for name in ("auto", "sgd"))
+    assert auto.test_accuracy > sgd.test_accuracy + 3
+
+
+@pytest.mark.parametrize(
+    ("noise", "count"), [("human-aggregate", 4505), ("human-random1", 8617), ("human-worst", 20104)]
+)
+def test_peoples_labels_are_wrong_as_often_as_their_authors_say(cifar10n, noise, count):
+    spec = small(dataset="cifar10", noise=noise, eps=0, train_size=50_000)
+    training, _ = CIFAR10.load(cifar10n / "cifar10")
+    rows, given, true = labelling_of(spec, training.labels, cifar10n)
+    assert np.array_equal(true, training.labels[rows])
+    assert np.sum(given != true) == count

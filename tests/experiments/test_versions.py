@@ -1,34 +1,31 @@
-import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
-from robust_sgd.common.digests import code_behind
+from robust_sgd.common.digests import imported_by
 from robust_sgd.common.workspace import HOME
 from robust_sgd.datasets.noise import NOISES
-from robust_sgd.experiments import resuming
+from robust_sgd.experiments import versions
 from robust_sgd.experiments.config import read_experiments
-from robust_sgd.experiments.versions import listed_groups, training_digest
+from robust_sgd.experiments.versions import PARTS, listed_digests, part_digest
 from robust_sgd.networks.architectures import ARCHITECTURES
 from robust_sgd.networks.engines import ENGINES
-from robust_sgd.networks.methods import METHODS
+from robust_sgd.networks.methods import built_in
 from robust_sgd.records.specs import Spec
 
 SCRIPT = "scripts/list_training_digests.py"
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_todays_training_code_is_listed(engine):
-    listed = [digest for group in listed_groups()[engine] for digest in group]
-    assert training_digest(engine) in listed, f"The training code changed. Run: python {SCRIPT}"
+@pytest.mark.parametrize("part", PARTS)
+def test_todays_training_code_is_listed(part):
+    listed = listed_digests().get(part, [])
+    assert part_digest(part) in listed, f"The training code changed. Run: python {SCRIPT}"
 
 
 def test_the_reference_runs_use_every_method_setting_network_and_engine():
     experiments = read_experiments(HOME / "scripts/reference-runs.yaml").values()
     runs = [(spec, grid) for each in experiments for grid in each.grids for spec in grid.specs()]
-    assert {spec.column for spec, _ in runs} >= set(METHODS)
+    assert {spec.method.kind for spec, _ in runs} == set(built_in())
     assert {spec.noise for spec, _ in runs} > set(NOISES)
     assert {spec.architecture_name for spec, _ in runs} > set(ARCHITECTURES)
     assert {grid.engine_for(spec) for spec, grid in runs} == set(ENGINES)
@@ -37,23 +34,35 @@ def test_the_reference_runs_use_every_method_setting_network_and_engine():
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("engine", ENGINES)
-def test_the_digest_covers_every_module_that_a_run_loads(engine, downloads, tmp_path):
-    program = f"""
-import json, pathlib, sys
-from robust_sgd.datasets.noise import NOISES
-from robust_sgd.experiments import resuming
-from robust_sgd.records.formats import read_record
-old = read_record(pathlib.Path({str(HOME / "tests/released/uninterrupted.json")!r}))
-origin = old.provenance.model_copy(update={{"engine": {engine!r}}})
-checkpoints = resuming.Checkpoints(pathlib.Path({str(tmp_path / "a/b/run.json")!r}), [])
-resuming.train_to_record(old.spec, origin, pathlib.Path({str(downloads)!r}), checkpoints, str, str)
-print(json.dumps([name for name in sys.modules if name.startswith("robust_sgd")]))
-"""
-    loaded = set(json.loads(subprocess.check_output([sys.executable, "-c", program])))
-    [other] = [kind.package for name, kind in ENGINES.items() if name != engine]
-    assert loaded - code_behind([resuming.__name__], without=[other]) == {other}
+def test_the_digest_covers_no_reader_and_no_config_code(engine):
+    roots = (*versions.TRAINING_CODE, ENGINES[engine].package)
+    covered = imported_by(roots, (*versions.NO_TRAINING_CODE, versions.METHOD_CODE))
+    outside = {name.removeprefix("robust_sgd.") for name in covered if ".networks." not in name}
+    assert outside - {"common.compiling", "common.digests"} == {
+        *("common.streams", "datasets.augmentation", "datasets.examples", "datasets.noise"),
+        *("datasets.scaling", "experiments.assembly", "experiments.labelling"),
+        *("experiments.measuring", "experiments.training"),
+    }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("file", "old", "new", "changed"),
+    [
+        ("datasets/csv_files.py", "200 * 10**6", "300 * 10**6", []),
+        ("experiments/training.py", "less than one batch", "which is too few", []),
+        ("networks/methods/elr.py", "strength: float = 3.0", "strength: float = 2.0", ["Elr"]),
+        ("networks/safeguards.py", "0.85", "0.8", ["Auto", "SelfEnsemble"]),
+        ("networks/autograd/learner.py", "rate, rule.mom", "2 * rate, rule.mom", ["torch"]),
+        ("experiments/assembly.py", "(spec.learning_rate", "(2 * spec.learning_rate", [*ENGINES]),
+    ],
+)
+def test_an_edit_reaches_only_the_parts_that_it_can_change(built, file, old, new, changed):
+    built.edit(f"src/robust_sgd/{file}", old, new)
+    program = "from robust_sgd.experiments.versions import *; print(*map(part_digest, PARTS))"
+    digests = zip(PARTS, built.python("-c", program).split(), strict=True)
+    assert [part for part, digest in digests if digest != part_digest(part)] == changed
 
 
 @pytest.mark.thorough

@@ -3,17 +3,16 @@
 import numpy as np
 import pytest
 import torch
+from rules import PLAIN, lowest
 from torch import nn
 from torch.nn.functional import cross_entropy
 
-from robust_sgd.experiments.training import load_data
+from robust_sgd.experiments.run_data import load_data
 from robust_sgd.networks.autograd.engine import TorchEngine
 from robust_sgd.networks.autograd.modules import convnet
 from robust_sgd.networks.convnet import initial_weights
-from robust_sgd.networks.engine import Rule
 from robust_sgd.networks.fused.engine import FusedEngine
 from robust_sgd.networks.fused.steps import DROPOUT_UNITS
-from robust_sgd.networks.selection import Lowest
 from robust_sgd.networks.training import draw_masks
 from robust_sgd.records.specs import Spec
 
@@ -53,7 +52,7 @@ def assert_moved_alike(ours, theirs):
 def test_the_fused_engine_equals_autograd(examples, keep, batch_size, dropout):
     fused, reference = (start(dropout) for start in ENGINES.values())
     ours, theirs = (
-        engine.train(examples, *draws(batch_size, dropout), Rule(Lowest(keep)), RATE)
+        engine.train(examples, *draws(batch_size, dropout), lowest(keep), RATE)
         for engine in (fused, reference)
     )
     assert np.array_equal(ours.kept, theirs.kept)
@@ -89,7 +88,7 @@ def test_keeping_everything_is_plain_sgd(examples, name):
         optimiser.step()
 
     engine = ENGINES[name](0)
-    engine.train(examples, batches, masks, Rule(), RATE)
+    engine.train(examples, batches, masks, PLAIN, RATE)
     stock = dict(zip(START, (each.detach().numpy() for each in model.parameters()), strict=True))
     assert_moved_alike(engine.weights(), stock)
 
@@ -100,10 +99,10 @@ def test_a_step_descends_only_the_samples_of_lowest_loss(examples, name):
     selecting, plain = ENGINES[name](0), ENGINES[name](0)
     images, labels = (array[batches[0]] for array in examples)
     losses = cross_entropy(*map(torch.tensor, (plain.logits(images), labels)), reduction="none")
-    lowest = np.argsort(losses.numpy())[:4]
+    best = np.argsort(losses.numpy())[:4]
 
-    selecting.train(examples, batches, masks, Rule(Lowest(0.4)), RATE)
-    plain.train(examples, batches[:, lowest], masks[:, :, lowest], Rule(), RATE)
+    selecting.train(examples, batches, masks, lowest(0.4), RATE)
+    plain.train(examples, batches[:, best], masks[:, :, best], PLAIN, RATE)
     assert_moved_alike(selecting.weights(), plain.weights())
 
 
@@ -111,11 +110,11 @@ def test_the_fused_engine_refuses_what_would_leave_its_arrays(examples):
     batches, masks = draws(10, 0.5)
     engine = ENGINES["fused"](0.5)
     with pytest.raises(ValueError, match="batches"):
-        engine.train(examples, batches + 200, masks, Rule(), RATE)
+        engine.train(examples, batches + 200, masks, PLAIN, RATE)
     with pytest.raises(ValueError, match="labels"):
-        engine.train(examples._replace(labels=examples.labels + 1), batches, masks, Rule(), RATE)
+        engine.train(examples._replace(labels=examples.labels + 1), batches, masks, PLAIN, RATE)
     with pytest.raises(ValueError, match="masks"):
-        engine.train(examples, batches, masks[1:], Rule(), RATE)
+        engine.train(examples, batches, masks[1:], PLAIN, RATE)
     with pytest.raises(ValueError, match="28"):
         engine.logits(np.zeros((1, 3, 32, 32), np.float32))
 

@@ -1,6 +1,10 @@
+import io
+
 import numpy as np
 import pytest
 import torch
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from robust_sgd.networks import LabelFilter
@@ -24,7 +28,7 @@ def pair_noise(classes, eps):
 
 
 def after_warmup(labels, logits):
-    trusted = LabelFilter(labels)
+    trusted = LabelFilter(labels, warmup=8)
     for _ in range(8):
         assert len(trusted.kept) == len(labels)
         trusted.update(logits())
@@ -36,11 +40,12 @@ def after_warmup(labels, logits):
     [
         ([200] * 10, np.eye(10)),
         ([400] * 10, pair_noise(10, 0.45)),
+        ([500, 500], [[0.65, 0.35], [0.35, 0.65]]),
         ([900, 100], [[0.8, 0.2], [0.2, 0.8]]),
         ([1000, 300, 100], [[0.6, 0.4, 0], [0, 1, 0], [0, 0, 1]]),
         ([50] * 100, 0.6 * np.eye(100) + 0.004),
     ],
-    ids=["clean", "pair", "two unequal classes", "one-way", "100 classes"],
+    ids=["clean", "pair", "two classes", "two unequal classes", "one-way", "100 classes"],
 )
 def test_it_keeps_the_right_labels_and_ranks_the_wrong_ones_first(sizes, transitions):
     true, labels, logits = noisy_world(sizes, transitions)
@@ -54,7 +59,7 @@ def test_no_class_starves_even_if_the_network_never_predicts_it():
     _, labels, logits = noisy_world([100] * 4, np.eye(4)[[0, 1, 2, 2]])
     labels = np.where((labels == 2) & (np.arange(400) % 2 == 0), 3, labels)
     trusted = after_warmup(labels, lambda: logits() - [0, 0, 0, 50])
-    assert (np.bincount(labels[trusted.kept]) >= np.bincount(labels) / 4).all()
+    assert len(trusted.kept) == len(labels)
 
 
 def test_an_output_that_no_label_names_takes_no_samples():
@@ -95,3 +100,67 @@ def test_bad_logits_are_refused_and_change_nothing(logits):
     with pytest.raises(ValueError, match="logits"):
         trusted.update(logits)
     np.testing.assert_equal(trusted.state_dict(), before)
+
+
+def gaussians(rng):
+    labels = rng.integers(2, size=3000)
+    return rng.normal(size=(3000, 2)) + np.outer(labels, [1.5, 0]), labels
+
+
+def grades(rng):
+    x = rng.normal(size=(3000, 3))
+    score = x[:, 0] + 1.2 * rng.normal(size=3000)
+    return x, np.searchsorted(np.quantile(score, [0.01, 0.04, 0.47, 0.87, 0.99]), score)
+
+
+def a_rare_class(rng):
+    labels = rng.choice(3, 3000, p=[0.7, 0.28, 0.02])
+    return rng.normal(size=(3000, 3)) + 2 * np.eye(3)[labels], labels
+
+
+def eights(rng):
+    x, digit = load_digits(return_X_y=True)
+    return x / 16, (digit == 8).astype(int)
+
+
+@pytest.mark.parametrize("data", [gaussians, grades, a_rare_class, eights])
+def test_it_drops_no_clean_label_where_classes_overlap_or_are_rare(data):
+    x, labels = data(np.random.default_rng(0))
+    logits = LogisticRegression().fit(x, labels).predict_log_proba(x)
+    assert len(after_warmup(labels, lambda: logits).kept) == len(labels)
+
+
+def test_by_default_it_starts_at_once_with_the_most_suspicious():
+    true, labels, logits = noisy_world([400] * 4, pair_noise(4, 0.3))
+    trusted, dropped = LabelFilter(labels), []
+    for _ in range(8):
+        trusted.update(logits())
+        dropped.append(np.delete(labels != true, trusted.kept))
+    assert np.concatenate(dropped).mean() > 0.99
+    shares = np.array([len(each) for each in dropped]) / np.sum(labels != true)
+    assert shares == pytest.approx(np.arange(1, 9) / 8, abs=0.02)
+
+
+def test_its_state_passes_through_a_plain_torch_load():
+    _, labels, logits = noisy_world([100] * 3, pair_noise(3, 0.2))
+    first, second, outputs = after_warmup(labels, logits), LabelFilter(labels), logits()
+    torch.save(first.state_dict(), file := io.BytesIO())
+    second.load_state_dict(torch.load(io.BytesIO(file.getvalue())))
+    for trusted in (first, second):
+        trusted.update(outputs)
+    np.testing.assert_equal(vars(second), vars(first))
+
+
+def test_a_state_of_plain_arrays_loads_too():
+    _, labels, logits = noisy_world([100] * 3, pair_noise(3, 0.2))
+    first, second = after_warmup(labels, logits), LabelFilter(labels)
+    second.load_state_dict(dict(vars(first)))
+    assert np.array_equal(second.kept, first.kept)
+
+
+@pytest.mark.parametrize("others", [[0, 1, 0, 1, 0, 1], [1, 0, 1, 0]])
+def test_the_state_of_a_filter_with_other_labels_is_refused(others):
+    trusted = LabelFilter(others)
+    with pytest.raises(ValueError, match="other labels"):
+        trusted.load_state_dict(LabelFilter([0, 1, 0, 1]).state_dict())
+    assert len(trusted.kept) == len(others)

@@ -1,29 +1,32 @@
 """The contract that every method keeps, on every engine and network that can run it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
+from rules import PLAIN, TASK, lowest
 
 from robust_sgd.datasets.examples import Examples
-from robust_sgd.experiments.training import Training, load_data
+from robust_sgd.experiments.measuring import measure
+from robust_sgd.experiments.resuming import Checkpoints, Effort
+from robust_sgd.experiments.run_data import load_data
+from robust_sgd.experiments.training import Training
+from robust_sgd.experiments.versions import training_digest
 from robust_sgd.networks.architectures import ARCHITECTURES, Blueprint
-from robust_sgd.networks.autograd.checkpoints import Checkpoint, read_checkpoint, save_checkpoint
-from robust_sgd.networks.engine import Rule
 from robust_sgd.networks.engines import ENGINES, choose_engine
-from robust_sgd.networks.methods import METHODS, ORACLE, Method
-from robust_sgd.networks.selection import Lowest
+from robust_sgd.networks.method import Method
+from robust_sgd.networks.methods import METHODS, ORACLE, SELECTIONS, built_in
+from robust_sgd.networks.recipes import Recipe
 from robust_sgd.networks.training import train_epoch
+from robust_sgd.records.formats import Metrics
 from robust_sgd.records.specs import Spec
 
 SMALL = {"dataset": "digits", "noise": "random", "eps": 0.2, "seed": 0}
 SMALL |= {"train_size": 100, "epochs": 10}
 CHOICES = [{"column": name} for name in METHODS]
+CHOICES += [{"column": 0.7, "selection": name} for name in SELECTIONS]
 CHOICES += [
-    {"column": 0.7},
+    {"column": "sgd", "model": "truncated_adagrad", "learning_rate": 0.01},
     {"column": 0.7, "warmup": 2},
     {"column": "sgd", "model": "adam", "learning_rate": 1e-3},
-    {"column": 0.7, "selection": "random"},
     {"column": "sgd", "model": "truncated"},
     {"column": 0.7, "model": "truncated"},
 ]
@@ -32,22 +35,33 @@ every_method = pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.meth
 
 
 def fastest(spec):
-    return choose_engine(spec.method, spec.blueprint, "cpu", asked=None)
+    return choose_engine(spec.demands("cpu"), asked=None)
 
 
 def started(spec, data, engine=None):
-    return Training(spec, ENGINES[engine or fastest(spec)].start(spec.blueprint, "cpu"), data)
+    return Training(spec, data, ENGINES[engine or fastest(spec)].start)
 
 
 def finished(training):
     list(training.epochs())
-    return training.metrics()
+    return Metrics(**measure(training))
+
+
+def told(data, wrong):
+    """The same labels, of which these are said to be wrong."""
+    return data._replace(labelling=data.labelling._replace(true=data.labelling.given + wrong))
 
 
 @pytest.fixture(scope="module")
 def data(downloads):
     whole = load_data(SPECS[0], downloads)
     return whole._replace(test=Examples(*(array[::10] for array in whole.test)))
+
+
+def test_every_built_in_method_is_held_to_the_contract():
+    assert {kind.__name__ for kind in set(built_in()) - {spec.method.kind for spec in SPECS}} == {
+        "TrueLabels"  # plain SGD on other data
+    }
 
 
 def test_labels_tell_the_methods_apart():
@@ -64,27 +78,27 @@ def test_it_learns_and_repeats_exactly(spec, data):
 @every_method
 def test_its_state_between_epochs_is_all_that_a_checkpoint_saves(spec, data, tmp_path):
     whole, first, second = (started(spec, data) for _ in range(3))
-    for _ in range(len(first.learning_rates) - 1):
+    for _ in range(len(first.method.learning_rates) - 3):
         first.train_next_epoch()
-    state = Checkpoint("", first.engine.weights(), {}, first.filter.state())
-    save_checkpoint(tmp_path / "run.pt", state)
-    state = read_checkpoint(tmp_path / "run.pt")
-    second.engine.load(state.weights)
-    second.filter.restore(state.filter)
-    second.history = first.history
+    record = tmp_path / "study" / training_digest(spec, "torch") / f"{spec.id}.json"
+    Checkpoints(record, spec).save(first, Effort(""))
+    Checkpoints(record, spec).restore(second, Effort(""), print)
+    assert second.history.epochs == first.history.epochs
     assert finished(second) == finished(whole)
 
 
 @every_method
 def test_only_the_oracle_knows_which_labels_are_wrong(spec, data):
-    honest, misled = (started(spec, each) for each in (data, data._replace(wrong=data.wrong[::-1])))
+    mixed = np.concatenate([data.wrong[:10], data.wrong[:9:-1]])  # as many, held out or not
+    honest, misled = (started(spec, each) for each in (data, told(data, mixed)))
     same = finished(honest).test_loss == finished(misled).test_loss
     assert same == (spec.column != ORACLE)
 
 
 @every_method
 def test_only_those_that_say_so_know_the_noise_rate(spec, data):
-    fewer = data._replace(wrong=data.wrong & (np.arange(100) < 30))
+    spec = spec.model_copy(update={"noise": "human-worst"})  # labels with no nominal rate
+    fewer = told(data, data.wrong & (np.arange(100) < 30))
     same = finished(started(spec, data)).test_loss == finished(started(spec, fewer)).test_loss
     assert same == (spec.method.told == "nothing")
 
@@ -98,19 +112,34 @@ def test_its_fastest_engine_agrees_with_autograd(spec, data):
     assert ours.history.first_losses == pytest.approx(reference.history.first_losses, rel=1e-3)
 
 
+class OtherLoss(METHODS["gce"]):
+    def loss(self, logits, batch):
+        return logits.sum(1)
+
+
+class KeepsNothing(Method):
+    def select(self, losses, batch):
+        return losses.argsort()[:0]
+
+
+class WithANewSetting(Spec):
+    nesterov: bool = False
+
+
 def test_the_fastest_engine_that_can_run_a_method_is_chosen():
-    plain, blueprint = METHODS["sgd"], SPECS[0].blueprint
-    assert choose_engine(plain, blueprint, "cpu", None) == "fused"
-    for method, network, device in [
-        (replace(plain, model="truncated"), blueprint, "cpu"),
-        (Method("Mine", select=lambda losses, labels: losses.argsort()), blueprint, "cpu"),
-        (Method("Mine", loss=lambda logits, labels: logits.sum(1)), blueprint, "cpu"),
-        (plain, blueprint._replace(classes=3), "cpu"),
-        (plain, blueprint, "cuda"),
+    assert {fastest(spec) for spec in SPECS if spec.model == "linear"} == {"fused"}
+    plain = SPECS[0].demands("cpu")
+    changes = [{"model": "truncated"}, {"momentum": 0.9}, {"weight_decay": 0.1}, {"nesterov": True}]
+    for demands in [
+        *(WithANewSetting(**SMALL, column="sgd", **each).demands("cpu") for each in changes),
+        plain._replace(recipe=Recipe(KeepsNothing)),
+        plain._replace(recipe=Recipe(OtherLoss)),
+        plain._replace(blueprint=plain.blueprint._replace(classes=3)),
+        plain._replace(device="cuda"),
     ]:
-        assert choose_engine(method, network, device, None) == "torch"
+        assert choose_engine(demands, None) == "torch"
         with pytest.raises(ValueError, match="engine: fused runs only"):
-            choose_engine(method, network, device, "fused")
+            choose_engine(demands, "fused")
 
 
 def one_epoch(blueprint, rule):
@@ -119,7 +148,7 @@ def one_epoch(blueprint, rule):
     examples = Examples(inputs, rng.integers(blueprint.classes, size=12))
     engine = ENGINES["torch"].start(blueprint, "cpu")
     before = engine.logits(inputs)
-    options = {"batch_size": 6, "dropout": blueprint.dropout, "seed": 0, "epoch": 0}
+    options = {"batch_size": 6, "dropout": blueprint.dropout, "seed": 0}
     epoch = train_epoch(engine, examples, np.arange(12), rule, 0.01, **options)
     return before, engine.logits(inputs), epoch
 
@@ -129,15 +158,16 @@ def one_epoch(blueprint, rule):
 def test_each_architecture_takes_the_shapes_that_it_claims_to(name, shape, classes):
     blueprint = Blueprint(name, shape, classes, width=4, dropout=0, seed=0)
     if ARCHITECTURES[name].fits(shape):
-        before, after, _ = one_epoch(blueprint, Rule(Lowest(0.5)))
+        before, after, _ = one_epoch(blueprint, lowest(0.5))
         assert after.shape == (12, classes)
         assert not np.array_equal(before, after)
     else:
-        assert (name, shape) in [(each, (7,)) for each in ("convnet", "resnet18", "resnet18-7x7")]
+        assert shape == (7,)
+        assert name != "mlp"
 
 
 def test_a_batch_of_which_nothing_is_kept_moves_nothing():
-    nothing = Rule(select=lambda losses, labels: losses.argsort()[:0])
+    nothing = PLAIN._replace(select_from=KeepsNothing(TASK))
     before, after, epoch = one_epoch(Blueprint("mlp", (3,), 2, 4, dropout=0.5, seed=0), nothing)
     assert np.array_equal(before, after)
     assert len(epoch.kept) == 0

@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import pytest
 import torch
+from rules import PLAIN, lowest
 from torch import nn
 from torch.nn.functional import cross_entropy
 
@@ -12,13 +13,11 @@ from robust_sgd.datasets.examples import Examples
 from robust_sgd.datasets.registry import CIFAR10
 from robust_sgd.networks import autograd
 from robust_sgd.networks.architectures import Blueprint
-from robust_sgd.networks.engine import Rule
-from robust_sgd.networks.selection import Lowest
 
 RNG = np.random.default_rng(0)
 IMAGES, LABELS = RNG.normal(size=(48, 3, 32, 32)).astype(np.float32), RNG.integers(10, size=48)
 BATCHES, NO_MASKS = np.arange(48).reshape(3, 16), np.zeros((3, 2, 16, 0), bool)
-EXAMPLES, HALF = Examples(IMAGES, LABELS), Rule(Lowest(0.5))
+EXAMPLES, HALF = Examples(IMAGES, LABELS), lowest(0.5)
 
 
 def resnet(width=4, device="cpu"):
@@ -33,7 +32,7 @@ def test_a_step_is_a_plain_step_on_the_kept_samples_alone():
     engine = resnet()
     scorer, plain = copy.deepcopy(engine.network), copy.deepcopy(engine.network)
     x, y = torch.tensor(IMAGES[:16]), torch.tensor(LABELS[:16])
-    [chosen] = engine.train(EXAMPLES, BATCHES[:1], NO_MASKS[:1], Rule(Lowest(0.6)), 0.05).kept
+    [chosen] = engine.train(EXAMPLES, BATCHES[:1], NO_MASKS[:1], lowest(0.6), 0.05).kept
 
     by_batch_statistics = cross_entropy(scorer.train()(x), y, reduction="none")
     kept = by_batch_statistics.argsort()[:9]
@@ -43,7 +42,7 @@ def test_a_step_is_a_plain_step_on_the_kept_samples_alone():
     torch.testing.assert_close(engine.network.state_dict(), plain.state_dict(), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("rule", [Rule(), HALF])
+@pytest.mark.parametrize("rule", [PLAIN, HALF])
 def test_running_statistics_move_once_a_step_and_never_in_evaluation(rule):
     engine = resnet()
     engine.train(EXAMPLES, BATCHES, NO_MASKS, rule, 0.05)
@@ -52,10 +51,10 @@ def test_running_statistics_move_once_a_step_and_never_in_evaluation(rule):
     assert [int(norm.num_batches_tracked) for norm in norms] == [3] * 20
 
 
-@pytest.mark.parametrize("model", ["linear", "truncated"])
+@pytest.mark.parametrize("model", ["linear", "truncated", "truncated_adagrad"])
 def test_an_epoch_reads_no_value_back_and_the_data_stays_on_the_device(model):
     engine = resnet(device="meta")
-    losses, kept = engine.enqueue(EXAMPLES, BATCHES, NO_MASKS, HALF._replace(model=model), 0.05)
+    losses, kept, _ = engine.enqueue(EXAMPLES, BATCHES, NO_MASKS, HALF._replace(model=model), 0.05)
     assert (losses.shape, kept.shape) == ((3,), (3, 16))
     assert engine.resident(IMAGES) is engine.resident(IMAGES)
     with pytest.raises(RuntimeError, match="meta"):  # as any read would have
@@ -87,3 +86,22 @@ def test_the_original_stem_gives_the_published_count_of_parameters():
 
     network = resnet18(channels=3, classes=1000, width=64, original_stem=True)
     assert sum(each.numel() for each in network.parameters()) == 11_689_512
+
+
+def test_in_one_pass_batch_norm_sees_the_whole_batch():
+    engine = resnet()
+    plain = copy.deepcopy(engine.network)
+    engine.train(EXAMPLES, BATCHES[:1], NO_MASKS[:1], HALF._replace(one_pass=True), 0.05)
+    losses = cross_entropy(
+        plain(torch.tensor(IMAGES[:16])), torch.tensor(LABELS[:16]), reduction="none"
+    )
+    losses.sort().values[:8].mean().backward()
+    torch.optim.SGD(plain.parameters(), 0.05).step()
+    torch.testing.assert_close(engine.network.state_dict(), plain.state_dict())
+
+
+def test_convnet5_has_its_widths_and_strides():
+    network = autograd.start(Blueprint("convnet5", (3, 32, 32), 10, 32, 0, 0), "cpu").network
+    layers = [each for each in network.modules() if isinstance(each, nn.Conv2d)]
+    sizes = [(each.out_channels, each.stride[0]) for each in layers]
+    assert sizes == [(32, 2), (64, 2), (64, 1), (128, 2), (128, 1)]

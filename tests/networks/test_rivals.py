@@ -1,19 +1,22 @@
 """Each rival against its formula, or against a plain PyTorch loop written from its description."""
 
 import copy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from rules import TASK, lowest
 from torch.nn.functional import cross_entropy
 
-from robust_sgd.experiments.training import Training, load_data
-from robust_sgd.networks.engine import Rule, split_weights
+from robust_sgd.experiments.measuring import measure
+from robust_sgd.experiments.run_data import load_data
+from robust_sgd.experiments.training import Training
+from robust_sgd.networks.engine import split_weights
 from robust_sgd.networks.engines import ENGINES
-from robust_sgd.networks.filters import Task
+from robust_sgd.networks.method import Batch
 from robust_sgd.networks.methods import METHODS
-from robust_sgd.networks.rivals import coteaching_share
-from robust_sgd.networks.selection import Lowest
+from robust_sgd.networks.selection import kept_count
 from robust_sgd.records.specs import Spec
 
 SMALL = {"dataset": "digits", "noise": "directed", "eps": 0.3, "seed": 0, "train_size": 200}
@@ -22,7 +25,7 @@ BATCH = np.arange(10, 20)
 
 def started(downloads, column, engine="fused", **settings):
     spec = Spec(**SMALL, column=column, **settings)
-    return Training(spec, ENGINES[engine].start(spec.blueprint, "cpu"), load_data(spec, downloads))
+    return Training(spec, load_data(spec, downloads), ENGINES[engine].start)
 
 
 def generalised(logits, labels):
@@ -32,7 +35,8 @@ def generalised(logits, labels):
 def test_the_generalised_cross_entropy_is_its_formula():
     torch.manual_seed(0)
     logits, labels = 3 * torch.randn(50, 4), torch.randint(4, (50,))
-    torch.testing.assert_close(METHODS["gce"].loss(logits, labels), generalised(logits, labels))
+    ours = METHODS["gce"](TASK).loss(logits, Batch(labels, torch.arange(50), 0))
+    torch.testing.assert_close(ours, generalised(logits, labels))
 
 
 def plain_networks(downloads, column):
@@ -60,7 +64,7 @@ def test_a_step_descends_the_generalised_cross_entropy(downloads, engine):
     training = started(downloads, "gce", engine, dropout=0)
     [network], (x, y) = plain_networks(downloads, "gce"), batch_of(training)
     generalised(network(x), y).mean().backward()
-    assert_one_step_gives([network], training, training.method.rule(training.task, 0))
+    assert_one_step_gives([network], training, training.rule)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -71,38 +75,68 @@ def test_in_coteaching_each_network_steps_on_the_others_lowest_losses(downloads,
     assert set(first.argsort()[:4].tolist()) != set(second.argsort()[:4].tolist())
     first[second.argsort()[:4]].mean().backward()
     second[first.argsort()[:4]].mean().backward()
-    assert_one_step_gives(networks, training, Rule(Lowest(0.4)))
+    assert_one_step_gives(networks, training, lowest(0.4))
 
 
-def test_coteachings_share_falls_to_that_of_right_labels_over_ten_epochs():
-    task = Task(np.zeros(1), batch_size=100, learning_rates=[], noise_rate=0.4)
-    shares = [coteaching_share(task, epoch) for epoch in (0, 1, 5, 10, 70)]
-    assert shares == [1, 0.96, 0.8, 0.6, 0.6]
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("sharpness", [1, 100])  # the second makes the clipping count
+def test_a_step_of_elr_moves_the_targets_and_descends_its_loss(downloads, engine, sharpness):
+    training = started(downloads, "elr", engine, dropout=0, parameters={"strength": 2, "beta": 0.6})
+    [network], (x, y) = plain_networks(downloads, "elr"), batch_of(training)
+    network.fc2.weight.data *= sharpness
+    training.engine.load({name: each.numpy() for name, each in network.state_dict().items()})
+    earlier = np.random.default_rng(0).dirichlet(np.ones(10), 200).astype(np.float32)
+    training.method.targets = earlier.copy()
+    p = network(x).softmax(1).clamp(1e-4, 1 - 1e-4)
+    targets = 0.6 * torch.tensor(earlier[BATCH]) + 0.4 * (p / p.sum(1, keepdim=True)).detach()
+    (cross_entropy(network(x), y) + 2 * (1 - (targets * p).sum(1)).log().mean()).backward()
+    assert_one_step_gives([network], training, training.rule)
+    earlier[BATCH] = targets
+    np.testing.assert_allclose(training.method.targets, earlier, atol=1e-5)
 
 
-def test_itlm_keeps_the_lowest_losses_of_the_whole_set_and_starts_again(downloads):
-    itlm, sgd = (started(downloads, column, epochs=16) for column in ("itlm", "sgd"))
-    start = itlm.engine.weights()
-    for _ in range(2):
-        assert len(itlm.filter.kept) == 200
+@pytest.mark.parametrize("batch_size", [10, 128])
+def test_coteaching_keeps_the_counts_of_its_authors_code(downloads, batch_size):
+    method, counts = started(downloads, "coteaching").method, []
+    for done in range(1, 13):
+        counts.append(kept_count(batch_size, method.keep))
+        method.end_epoch(SimpleNamespace(epochs_done=done))
+    forget_rates = [*np.linspace(0, 0.3, 10), 0.3, 0.3]
+    assert counts == [int((1 - rate) * batch_size + 1e-9) for rate in forget_rates]
+
+
+def test_itlm_keeps_the_lowest_losses_of_its_rounds_best_epoch_and_starts_again(downloads):
+    itlm = started(downloads, "itlm", epochs=40, learning_rate=0.1)
+    assert itlm.method.learning_rates[:10] == [0.1, 0.1, 0.1, 0.02, 0.02] * 2
+    one_round = started(downloads, "early-stopping", epochs=5, learning_rate=0.1, decay_every=3)
+    for _ in one_round.epochs():
+        assert len(itlm.kept()) == 180
         itlm.train_next_epoch()
-        sgd.train_next_epoch()
-    (inputs, labels), right = sgd.data.training, (~sgd.data.wrong).sum()
-    losses = cross_entropy(
-        *map(torch.tensor, (sgd.engine.logits(inputs), labels)), reduction="none"
-    )
-    assert set(itlm.filter.kept) == set(losses.argsort()[:right].tolist())
-    np.testing.assert_equal(itlm.engine.weights(), start)
-    assert list(itlm.epochs())[-1] == 5 * 2 + 16
+    measure(one_round)  # which returns to the best epoch
+    (inputs, labels), right = itlm.examples, (~itlm.data.wrong[20:]).sum()
+    logits = one_round.engine.logits(inputs)
+    losses = cross_entropy(*map(torch.tensor, (logits, labels)), reduction="none")
+    assert set(itlm.kept()) == set(losses.argsort()[:right].tolist())
+    np.testing.assert_equal(itlm.engine.weights(), itlm.start)
+    assert list(itlm.epochs())[-1] == 5 * 5 + 40
+
+
+def test_self_keeps_the_labels_that_the_averaged_prediction_guesses(downloads):
+    training, average = started(downloads, "self", epochs=6), 0
+    inputs, labels = training.examples
+    for done in training.epochs():
+        average = 0.8 * average + 0.2 * torch.tensor(training.engine.logits(inputs)).softmax(1)
+        guessed = (average.argmax(1).numpy() == labels) | (done < 3)
+        assert np.array_equal(training.kept(), np.flatnonzero(guessed))
 
 
 def test_early_stopping_ends_at_the_epoch_that_is_best_on_labels_it_never_trains_on(downloads):
     training = started(downloads, "early-stopping", epochs=30)
     inputs, labels = training.data.training
-    held_out = np.setdiff1d(range(200), training.filter.kept)
+    held_out = np.setdiff1d(range(200), np.arange(200)[training.trained])
     by_epoch = [training.engine.logits(inputs) for _ in training.epochs()]
     best = np.argmax([(each.argmax(1) == labels)[held_out].sum() for each in by_epoch])
-    training.metrics()
+    measure(training)
     assert len(held_out) == 20
     assert best < 29
     assert np.array_equal(training.engine.logits(inputs), by_epoch[best])
@@ -117,14 +151,23 @@ def test_a_warm_up_is_plain_sgd_and_then_selects(downloads):
     assert same == [True, True, False]
 
 
-def test_adam_keeps_its_moments_from_epoch_to_epoch(downloads):
-    training = started(downloads, "sgd", "torch", dropout=0, model="adam")
+@pytest.mark.parametrize(
+    ("kind", "model", "options"),
+    [
+        (torch.optim.Adam, "adam", {}),
+        (torch.optim.Adam, "adam", {"weight_decay": 0.1}),
+        (torch.optim.SGD, "linear", {"momentum": 0.9, "weight_decay": 0.1}),
+    ],
+)
+def test_an_optimiser_keeps_its_moments_from_epoch_to_epoch(downloads, kind, model, options):
+    training = started(downloads, "sgd", "torch", dropout=0, model=model, **options)
     [network], (x, y) = plain_networks(downloads, "sgd"), batch_of(training)
-    adam, masks = torch.optim.Adam(network.parameters(), 1e-3), np.ones((1, 2, 10, 520), bool)
+    optimiser = kind(network.parameters(), 1e-3, **options)
+    masks = np.ones((1, 2, 10, 520), bool)
     for _ in range(3):
-        adam.zero_grad()
+        optimiser.zero_grad()
         cross_entropy(network(x), y).backward()
-        adam.step()
+        optimiser.step()
         batch = training.data.training, BATCH[None], masks
-        training.engine.train(*batch, Rule(model="adam"), 1e-3)
+        training.engine.train(*batch, training.rule, 1e-3)
     torch.testing.assert_close(training.engine.network.state_dict(), network.state_dict())

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from robust_sgd.convex import step
-from robust_sgd.networks import Truncated
+from robust_sgd.networks import Truncated, TruncatedAdagrad
 
 
 def parameter(*values, gradient=None, dtype=torch.float64):
@@ -103,3 +103,34 @@ def test_misuse_is_explained():
         optimiser.step(loss=torch.ones(2))
     with pytest.raises(ValueError, match="lr"):
         Truncated([parameter(0)], lr=-1)
+
+
+@pytest.mark.parametrize("rate", [1e-3, 1e3])
+def test_truncated_adagrad_is_its_formula(rate):
+    torch.manual_seed(0)
+    A, b = torch.randn(20, 4, 6, dtype=torch.float64), torch.randn(20, 4, dtype=torch.float64)
+    parts = [torch.zeros(3, dtype=torch.float64, requires_grad=True) for _ in range(2)]
+    optimiser = TruncatedAdagrad([{"params": [each]} for each in parts], rate, lower_bound=-0.1)
+    x, squares = torch.zeros(6, dtype=torch.float64), 0
+    for rows, targets in zip(A, b, strict=True):
+        optimiser.zero_grad()
+        loss = (rows @ torch.cat(parts) - targets).square().sum() / 2
+        loss.backward()
+        optimiser.step(loss=loss)
+        residuals = rows @ x - targets
+        g = rows.T @ residuals
+        squares += g**2
+        h = squares.sqrt() + 1e-10
+        x = x - min(rate, (residuals @ residuals / 2 + 0.1) / (g**2 / h).sum()) * g / h
+    torch.testing.assert_close(torch.cat(parts).detach(), x)
+
+
+def test_a_step_that_is_not_finite_leaves_adagrads_sums_usable():
+    w = torch.zeros(1, requires_grad=True)
+    optimiser = TruncatedAdagrad([w], lr=1000)
+    for scale in (torch.nan, 1):
+        optimiser.zero_grad()
+        loss = scale * (w - 4).abs().sum()
+        loss.backward()
+        optimiser.step(loss=loss)
+    assert w.item() == pytest.approx(4)

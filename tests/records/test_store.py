@@ -3,6 +3,7 @@ import codecs
 import pytest
 from planted import TEMPLATE, evidence_of
 
+from robust_sgd.analysis.network_tables import accuracy_table
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.files import write_atomically
 from robust_sgd.experiments.versions import training_digest
@@ -13,7 +14,7 @@ FIRST_CELL = {"dataset": "mnist", "noise": "directed", "eps": 0.1, "columns": "s
 
 
 def put_local(workspace, experiment, engine="fused", digest=None):
-    digest = digest or training_digest(engine)
+    digest = digest or training_digest(TEMPLATE.spec, engine)
     origin = TEMPLATE.provenance.model_copy(update={"engine": engine, "source_digest": digest})
     path = workspace.runs / experiment / digest / f"{TEMPLATE.spec.id}.json"
     write_atomically(path, TEMPLATE.model_copy(update={"provenance": origin}).line())
@@ -68,3 +69,16 @@ def test_published_records_survive_an_editor_but_not_a_repeat(tmp_path):
     assert read_lines(file) == ({TEMPLATE.spec: TEMPLATE}, {})
     file.write_text(TEMPLATE.line() * 2)
     assert "line 2, repeats" in read_lines(file).bad_lines[2]
+
+
+def test_a_published_record_of_an_earlier_definition_is_shown_as_such(workspace):
+    spec = TEMPLATE.spec.model_copy(update={"column": "auto", "epochs": 79})
+    write_atomically(
+        workspace.published / "mine.jsonl", TEMPLATE.model_copy(update={"spec": spec}).line()
+    )
+    evidence = evidence_of(workspace, FIRST_CELL | {"columns": "auto", "epochs": 79})
+    tidy, sheet, _ = accuracy_table(evidence)
+    assert list(tidy.outdated) == [True]
+    assert sheet.blocks[0][0][2].endswith("‡")
+    assert "an earlier definition of Auto" in sheet.notes[-1]
+    assert not evidence_of(workspace, FIRST_CELL).runs[0].is_outdated

@@ -1,15 +1,15 @@
 from functools import cache
 
-from robust_sgd.datasets.registry import DATASETS, dataset_named
+from robust_sgd.experiments.run_data import DOWNLOADS
 from robust_sgd.pipeline.jobs.data import fetch_dataset
 
 
 @cache
 def raw_files(dataset):
-    return list(map(str, dataset_named(dataset).files(workspace.downloads / dataset)))
+    return list(map(str, DOWNLOADS[dataset].files(workspace.downloads / dataset)))
 
 
-for name in filter(raw_files, DATASETS):
+for name in DOWNLOADS:
 
     rule:
         name:
@@ -22,7 +22,7 @@ for name in filter(raw_files, DATASETS):
         params:
             label=f"fetch {name}",
             job=call(
-                fetch_dataset, DATASETS[name].contents.data_hash, workspace=workspace, name=name
+                fetch_dataset, DOWNLOADS[name].source.data_hash, workspace=workspace, name=name
             ),
         run:
             execute(params)

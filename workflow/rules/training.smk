@@ -1,4 +1,5 @@
-from robust_sgd.experiments.versions import training_digest
+from robust_sgd.experiments.run_data import downloads_of
+from robust_sgd.experiments.versions import part_digest
 from robust_sgd.pipeline.jobs.training import compile_fused_engine
 from robust_sgd.pipeline.resources import memory_mb, minutes
 
@@ -20,7 +21,8 @@ def inputs_if_among(names):
             return {"not_asked_for": f"{workspace.stamps}/no such file"}
         run = RUNS[wildcards.run]
         compiled = COMPILED if run.engine == "fused" else []
-        return {"raw": raw_files(run.spec.dataset), "compiled": compiled}
+        raw = [file for name in downloads_of(run.spec) for file in raw_files(name)]
+        return {"raw": raw, "compiled": compiled}
 
     return unpack(inputs)
 
@@ -38,7 +40,7 @@ rule compile_engine:
         runtime=10,
     params:
         label="compile the fused engine",
-        job=call(compile_fused_engine, depends_on=training_digest("fused")),
+        job=call(compile_fused_engine, depends_on=part_digest("fused")),
     run:
         execute(params)
 

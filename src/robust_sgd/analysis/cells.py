@@ -47,6 +47,11 @@ class Cell:
         return int((self.rows.status == "diverged").sum())
 
     @property
+    def is_outdated(self) -> bool:
+        """Whether some of its records come from an earlier definition of its method."""
+        return bool(self.rows.outdated.any())
+
+    @property
     def source(self) -> str:
         sources = set(self.rows.source)
         return "mixed" if len(sources) > 1 else "".join(sources)
@@ -54,7 +59,7 @@ class Cell:
     @property
     def paper(self) -> float | None:
         spec = self.spec
-        is_another_method = spec.loss or spec.select or spec.method.warmup
+        is_another_method = spec.loss or spec.select or spec.warmup or spec.selection == "by_label"
         if not self.printed or is_another_method:
             return None
         return self.printed.value(spec.eps, spec.column)

@@ -1,6 +1,7 @@
 """A claim is a statement, with the function that finds what the records say about it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from robust_sgd.analysis.evidence import Evidence
@@ -28,7 +29,13 @@ class Claim(NamedTuple):
         except NotInConfig as absent:
             lack = "No run has finished" if self.partial else "The config has no runs"
             return Finding(remark=f"{lack} with {absent}.")
-        return finding if finding.cases else Finding(remark="The runs give no case for it.")
+        if not finding.cases:
+            return Finding(remark="The runs give no case for it.")
+        runs = (run for name in self.needs for run in evidence[name].runs)
+        if outdated := dict.fromkeys(run.label for run in runs if run.is_outdated):
+            note = f"The runs of {', '.join(outdated)} come from an earlier definition."
+            return replace(finding, remark=f"{finding.remark} {note}".strip())
+        return finding
 
 
 def claim(

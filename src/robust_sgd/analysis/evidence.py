@@ -14,6 +14,7 @@ from robust_sgd.analysis.frames import network_frame, trial_frame
 from robust_sgd.analysis.reference import Reference
 from robust_sgd.experiments.config import ConvexExperiment, Experiment, NetworkExperiment
 from robust_sgd.experiments.runs import Run, TrialSet, find_runs, find_trial_set
+from robust_sgd.experiments.versions import is_current
 from robust_sgd.records.store import Store
 
 
@@ -70,7 +71,12 @@ class Evidence:
 
     @property
     def stale_records(self) -> list[Path]:
-        return self.store.stale_files(self.name, {run.spec.id for run in self.runs})
+        """Its local records that are of other code or data, or of none of its runs."""
+        found = (
+            each for run in self.runs for each in self.store.local_records(run.spec, self.name)
+        )
+        current = {each.file for each in found if is_current(each.record)}
+        return [file for file in self.store.files_of(self.name) if file not in current]
 
     @property
     def local_files(self) -> list[Path]:

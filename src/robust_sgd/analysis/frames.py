@@ -28,6 +28,7 @@ NETWORK_COLUMNS = [
         "selects",
         *Spec.model_fields,
         "source",
+        "outdated",
         "status",
     ),
     *(*Metrics.model_fields, "worst_class", "best_accuracy", *PROVENANCE),
@@ -60,6 +61,7 @@ def network_row(run: Run) -> dict[str, Any]:
         "select": spec.select or "default",
         "engine": run.engine,
         "source": run.source or "",
+        "outdated": run.is_outdated,
         **(measurements(run.record) if run.record else {}),
     }
 
@@ -69,7 +71,10 @@ def measurements(record: Record) -> dict[str, Any]:
     by_epoch = [value or 0 for value in metrics.curves.get("test_accuracy", [])]
     return {
         "status": record.status,
-        **{name: math.nan if value is None else value for name, value in metrics},
+        **{
+            name: math.nan if value is None else value
+            for name, value in record.known_metrics().items()
+        },
         "worst_class": min(metrics.class_accuracy),
         "best_accuracy": max(by_epoch, default=math.nan),
         **record.provenance.model_dump(include=set(PROVENANCE)),

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.datasets.noise import noise_label
+from robust_sgd.datasets.noise import is_simulated, noise_words
 from robust_sgd.datasets.registry import DATASETS, dataset_label
-from robust_sgd.networks.methods import method_named
+from robust_sgd.networks.recipes import recipe_for
 
 CURVE_NAMES = {
     "train_loss": "Loss on all noisy training labels",
@@ -25,18 +25,19 @@ def methods(rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]
     keys = ["method", "base", "selection", "model", "warmup"]
     spare = cycle(style.OWN_LOOKS)
     for (label, base, *settings), line in rows.groupby(keys, sort=False):
-        method = method_named(base, *settings)
-        # Another label is that of a column with a loss or a rule of its own.
-        look = style.network_look(base, method) if label == method.label else dict(next(spare))
+        method = recipe_for(base, *settings)
+        is_plain = label == method.label and not method.own_class
+        look = style.network_look(base, method) if is_plain else dict(next(spare))
+        if line.outdated.any():
+            label += " ‡ (an earlier definition)"
         if not line.n.any():
             label += " (not run)"
         yield line, look | {"label": style.plain(label)}
 
 
-def panel_title(dataset: str, noise: str, *more: str) -> str:
-    return style.plain(
-        ", ".join(filter(None, [dataset_label(dataset), f"{noise_label(noise)} noise", *more]))
-    )
+def panel_title(dataset: str, noise: str, eps: float | None, *more: str) -> str:
+    parts = dataset_label(dataset), noise_words(noise, eps), *more
+    return style.plain(", ".join(filter(None, parts)))
 
 
 def with_notes(caption: str, table: pd.DataFrame) -> str:
@@ -70,7 +71,7 @@ def draw_curves(table: pd.DataFrame) -> Drawing:
     rows = table.groupby(["dataset", "noise", "eps", "variant", "scale"], sort=False)
     figure, grid = style.panels(len(rows), len(CURVE_NAMES))
     for row, ((dataset, noise, eps, variant, scale), cells) in zip(grid, rows, strict=True):
-        title = panel_title(dataset, noise, f"ε = {eps:g}", variant, seed_words(cells.n))
+        title = panel_title(dataset, noise, eps, variant, seed_words(cells.n))
         row[1].set_title(f"{title}\n{scale}" if scale else title)
         row[1].title.set_color(style.RED if scale else style.BLACK)
         for axes, (metric, name) in zip(row, CURVE_NAMES.items(), strict=True):
@@ -94,9 +95,13 @@ def draw_curve(axes: Axes, curve: pd.DataFrame, look: dict[str, Any]) -> None:
 def draw_by_noise_rate(table: pd.DataFrame) -> Drawing:
     panels = table.groupby(["dataset", "noise", "variant"], sort=False)
     figure, grid = style.wrapped_panels(len(panels), sharey=True)
-    for axes, (setting, cells) in zip(grid, panels, strict=True):
-        axes.set(title=panel_title(*setting), xlabel="Share of wrong labels, ε")
-        axes.set(ylabel="Test accuracy (%)", xticks=cells.eps.unique())
+    for axes, ((dataset, noise, variant), cells) in zip(grid, panels, strict=True):
+        axes.set(title=panel_title(dataset, noise, None, variant), ylabel="Test accuracy (%)")
+        if is_simulated(noise):
+            axes.set(xlabel="Share of wrong labels, ε", xticks=cells.eps.unique())
+        else:  # there is no rate, so the methods stand side by side
+            cells = cells.assign(eps=range(len(cells)))
+            axes.set(xlabel="Method", xticks=[], xlim=(-0.5, len(cells) - 0.5))
         for line, look in methods(cells.sort_values("eps", kind="stable")):
             reach = [(end - line["mean"]).abs() for end in range_of(line)]
             bars = {"yerr": reach, "capsize": 3, "elinewidth": 0.8}
@@ -115,7 +120,7 @@ def draw_learning_rates(table: pd.DataFrame) -> Drawing:
     panels = table.groupby(["dataset", "noise", "eps", "panel"], sort=False)
     figure, grid = style.wrapped_panels(len(panels), width=4.4, height=3.6, sharey=True)
     for axes, ((dataset, noise, eps, rest), cells) in zip(grid, panels, strict=True):
-        title = panel_title(dataset, noise, f"ε = {eps:g}", rest)
+        title = panel_title(dataset, noise, eps, rest)
         axes.set(title=title, xscale="log")
         axes.set(xlabel="Initial learning rate", ylabel="Test accuracy (%)")
         lines = list(methods(cells.sort_values("learning_rate", kind="stable")))

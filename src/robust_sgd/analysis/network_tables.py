@@ -14,6 +14,7 @@ from robust_sgd.analysis.intervals import Estimate, interval, two_groups
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
 from robust_sgd.common.own_files import is_own
 from robust_sgd.common.words import by_count, counted
+from robust_sgd.datasets.noise import is_simulated
 from robust_sgd.datasets.registry import dataset_label
 
 CURVES = ("train_loss", "test_loss", "test_accuracy")
@@ -47,7 +48,7 @@ def curve_table(*evidence: Evidence) -> Table:
     rows = []
     for each in evidence:
         cells = cells_with_curves(each)
-        note = missing_note(each, cells)
+        note = " ".join(filter(None, [missing_note(each, cells), outdated_note(each)]))
         for cell in cells:
             for metric in CURVES:
                 curves_of_seeds = [curves[metric] for curves in cell.rows.curves]
@@ -57,7 +58,7 @@ def curve_table(*evidence: Evidence) -> Table:
                     values = [value_at(curve, epoch) for curve in curves_of_seeds]
                     point = {"metric": metric, "epoch": epoch + 1} | estimate(values)
                     row = position(cell) | point | marks(cell, note)
-                    rows.append(row | method_of(cell) | extremes(values))
+                    rows.append(row | method_of(cell) | extremes(values) | age_of(cell))
     return Table(pd.DataFrame(rows))
 
 
@@ -65,20 +66,19 @@ def learning_rate_table(*evidence: Evidence) -> Table:
     """With each seed's value, since a run that dies makes an interval meaningless."""
     rows = []
     for each in evidence:
-        note = missing_note(each, each.cells)
+        note = " ".join(filter(None, [missing_note(each, each.cells), outdated_note(each)]))
         for cell in each.cells:
             spec, values = cell.spec, cell.accuracies
             rate = {"model": spec.model, "learning_rate": spec.learning_rate, "keep": spec.column}
             row = position(cell) | rate | estimate(values) | extremes(values) | marks(cell, note)
             panel = cell.runs[0].grid.label(without=("learning_rate", "model"))
-            rows.append(
-                row | method_of(cell) | {"panel": panel, "by_seed": " ".join(map(str, values))}
-            )
+            seeds = {"panel": panel, "by_seed": " ".join(map(str, values))}
+            rows.append(row | method_of(cell) | seeds | age_of(cell))
     return Table(pd.DataFrame(rows))
 
 
 def cells_with_curves(evidence: Evidence) -> list[Cell]:
-    return [cell for cell in evidence.cells if cell.spec.evaluate_every_epoch]
+    return [cell for cell in evidence.cells if cell.spec.has_curves]
 
 
 def value_at(curve: list[float | None], epoch: int) -> float:
@@ -98,7 +98,18 @@ def missing_note(evidence: Evidence, cells: Sequence[Cell]) -> str:
 
 def caveats(evidence: Evidence) -> list[str]:
     scales = dict.fromkeys(cell.scale for cell in evidence.cells)
-    return list(filter(None, [*scales, missing_note(evidence, evidence.cells)]))
+    notes = [*scales, missing_note(evidence, evidence.cells), outdated_note(evidence)]
+    return list(filter(None, notes))
+
+
+def outdated_note(evidence: Evidence) -> str:
+    labels = dict.fromkeys(cell.label for cell in evidence.cells if cell.is_outdated)
+    if not labels:
+        return ""
+    return (
+        f"‡ marks what comes from an earlier definition of {', '.join(labels)}. "
+        f"To retrain it: {evidence.training_command}"
+    )
 
 
 def position(cell: Cell) -> Row:
@@ -126,6 +137,10 @@ def method_of(cell: Cell) -> Row:
     return names | {"selection": spec.selection, "model": spec.model, "warmup": spec.warmup}
 
 
+def age_of(cell: Cell) -> Row:
+    return {"outdated": cell.is_outdated}
+
+
 def tidy_cells(cells: list[Cell]) -> pd.DataFrame:
     return pd.DataFrame(
         position(cell)
@@ -135,6 +150,7 @@ def tidy_cells(cells: list[Cell]) -> pd.DataFrame:
         | extremes(cell.accuracies)
         | {"two_groups": two_groups(cell.accuracies) is not None}
         | gain_columns(gain)
+        | age_of(cell)
         for cell, gain in zip(cells, gains_over_the_first(cells), strict=True)
     )
 
@@ -161,6 +177,8 @@ def value_text(cell: Cell) -> str:
         text = f"{mean:.2f}" if math.isnan(high) else f"{mean:.2f} ± {high - mean:.2f}"
     if two_groups(cell.accuracies):
         text += " †"
+    if cell.is_outdated:
+        text += " ‡"
     return f"{text} ({cell.diverged} diverged)" if cell.diverged else text
 
 
@@ -171,16 +189,23 @@ def reading_notes(cells: Sequence[Cell]) -> list[str]:
         notes.append("A mean of two seeds is followed by their two values.")
     for cell in cells:
         if groups := two_groups(cell.accuracies):
+            rate = "ε = " if is_simulated(cell.spec.noise) else ""
             lower, higher = (f"{len(each)} near {statistics.fmean(each):.0f}" for each in groups)
             notes.append(
-                f"† {cell.label} at ε = {row_name(cell)}: the runs fall into two "
+                f"† {cell.label} at {rate}{row_name(cell)}: the runs fall into two "
                 f"groups, {higher} and {lower}."
             )
     return notes
 
 
 def row_name(cell: Cell) -> str:
-    return f"{cell.spec.eps:g}, {cell.variant}" if cell.variant else f"{cell.spec.eps:g}"
+    """Its noise rate, or the name of labels that have none, and then its variant."""
+    labels = f"{cell.spec.eps:g}" if is_simulated(cell.spec.noise) else cell.spec.noise
+    return f"{labels}, {cell.variant}" if cell.variant else labels
+
+
+def row_heading(cells: Sequence[Cell]) -> str:
+    return "ε" if any(is_simulated(cell.spec.noise) for cell in cells) else "Labels"
 
 
 def paper_value(cell: Cell) -> str:
@@ -195,6 +220,8 @@ def basis(cell: Cell) -> str:
 def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> Sheet:
     lines: dict[str, Callable[[Cell], str]] = {"ours": our_value}
     legend = ["Test accuracy in percent after the last epoch: mean ± half its 95% t interval."]
+    if picking := dict.fromkeys(cell.label for cell in cells if cell.spec.validation):
+        legend.append(f"Tested at the epoch that is best on held-out labels: {', '.join(picking)}.")
     if any(cell.paper is not None for cell in cells):
         lines["paper"] = paper_value
         lines["verdict"] = lambda cell: cell.agreement
@@ -219,7 +246,7 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
         ]
         for name, row in rows.items()
     ]
-    return Sheet(["ε", "", *header], blocks, legend + reading_notes(cells) + notes)
+    return Sheet([row_heading(cells), "", *header], blocks, legend + reading_notes(cells) + notes)
 
 
 def arranged(cells: list[Cell]) -> tuple[list[str], dict[str, list[Cell | None]]]:

@@ -12,6 +12,8 @@ SIZES = {
     "epochs": "{} epochs (paper: {})",
     "width": "width {} (we read the paper's ResNet-18 as {})",
 }
+ONLY_RECORDED = {"evaluate_every_epoch", "curves_by_class", "save_weights"}
+"""The settings that change what a run records, and not how it trains."""
 
 
 class Printed(Frozen):
@@ -32,7 +34,7 @@ class Printed(Frozen):
         return dict(zip(self.columns, self.rows[eps], strict=True)).get(column)
 
     def followed_by(self, ours: Settings) -> bool:
-        trains = set(Settings.model_fields) - {"evaluate_every_epoch"}
+        trains = set(Settings.model_fields) - ONLY_RECORDED
         return ours.model_dump(include=trains) == self.protocol.model_dump(include=trains)
 
 

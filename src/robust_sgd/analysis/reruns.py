@@ -23,11 +23,15 @@ def arithmetic(provenance: Provenance) -> object:
     return provenance.engine, provenance.device, provenance.processor, libraries
 
 
+def repeats(new: Record, old: Record) -> bool:
+    """Whether the new record has the status and every metric that the old one holds."""
+    ours, theirs = new.known_metrics(), old.known_metrics()
+    return new.status == old.status and all(ours.get(name) == theirs[name] for name in theirs)
+
+
 def compare(pairs: Sequence[tuple[Record, Record]], cell: Sequence[float]) -> Comparison:
     """`pairs` are new and earlier records; `cell` has all the cell's earlier accuracies."""
-    changed = [
-        (new, old) for new, old in pairs if (new.metrics, new.status) != (old.metrics, old.status)
-    ]
+    changed = [(new, old) for new, old in pairs if not repeats(new, old)]
     if not changed:
         return Comparison("identical", "every metric is equal")
     for new, old in changed:

@@ -68,7 +68,7 @@ def convex_view(experiment: ConvexExperiment) -> tuple[Tabulate, Draw]:
 
 
 def network_view(experiment: NetworkExperiment) -> tuple[Tabulate, Draw]:
-    if all(grid.evaluate_every_epoch for grid in experiment.grids):
+    if all(grid.has_curves for grid in experiment.grids):
         return network_tables.curve_table, network_plots.draw_curves
     if len({grid.learning_rate for grid in experiment.grids}) > 1:
         return network_tables.learning_rate_table, network_plots.draw_learning_rates

@@ -12,8 +12,10 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from robust_sgd.experiments.convex_methods import ConvexMethod
-from robust_sgd.networks.methods import METHODS, ORACLE, SGD, Method
-from robust_sgd.networks.selection import AtRandom
+from robust_sgd.networks.methods import METHODS, ORACLE, SGD
+from robust_sgd.networks.methods.by_label import ByLabel
+from robust_sgd.networks.methods.mkl import AtRandom
+from robust_sgd.networks.recipes import Recipe
 
 # The colour-blind-safe palette of Okabe and Ito.
 BLUE, SKY, GREEN, ORANGE = "#0072B2", "#56B4E9", "#009E73", "#E69F00"
@@ -112,7 +114,7 @@ NAMED_LOOKS = {
 }
 RIVAL_LOOKS = [
     {"color": color, "linestyle": ":", "marker": marker}
-    for color, marker in zip([GREY, GREEN, PURPLE, SKY], "x<>p", strict=True)
+    for color, marker in zip([GREY, GREEN, PURPLE, SKY, DARK_PURPLE, BROWN], "x<>phd", strict=True)
 ]
 OWN_LOOKS = [
     {"color": color, "linestyle": "-", "marker": marker}
@@ -121,16 +123,20 @@ OWN_LOOKS = [
 STEP_LOOKS = {  # by a network's model, and whether it selects
     ("truncated", False): MODEL_LOOKS["truncated"],
     ("truncated", True): {"color": PURPLE, "linestyle": "-.", "marker": "P"},
+    ("truncated_adagrad", False): {"color": ORANGE, "linestyle": "-.", "marker": "^"},
+    ("truncated_adagrad", True): {"color": BROWN, "linestyle": "-.", "marker": "v"},
     ("adam", False): {"color": GREY, "linestyle": ":", "marker": "<"},
     ("adam", True): {"color": BLACK, "linestyle": ":", "marker": ">"},
 }
 
 
-def network_look(name: str, method: Method) -> dict[str, Any]:
+def network_look(name: str, method: Recipe) -> dict[str, Any]:
     """MKL-SGD is blue, and the darker the less it keeps."""
     if method.model != "linear":
         return dict(STEP_LOOKS[method.model, method.selects])
-    if isinstance(method.select, AtRandom):
+    if method.kind is ByLabel:
+        return {"color": GREEN, "linestyle": "-", "marker": "s"}
+    if method.kind is AtRandom:
         return {"color": GREY, "linestyle": "-.", "marker": "x"}
     if method.kept_share:
         shade = to_hex(colormaps["Blues"](min(1.0, 1.35 - method.kept_share)))

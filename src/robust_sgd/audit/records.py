@@ -11,7 +11,7 @@ from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.words import by_count, counted
 from robust_sgd.experiments.runs import TrialSet
-from robust_sgd.experiments.versions import current_digests
+from robust_sgd.experiments.versions import is_current
 from robust_sgd.records.formats import Provenance, Record, read_trials
 
 NO_HISTORY = "There is no whole git history here, so it cannot tell whether those commits exist."
@@ -88,11 +88,9 @@ def check_record(audit: Audit, file: Path, record: Record, mend: str) -> None:
 
 def trace_commits(audit: Audit, name: str, records: Iterable[Record]) -> None:
     origins = Counter(
-        (each.commit, each.dirty, each.engine, each.source_digest)
-        for each in (record.provenance for record in records)
+        (made.commit, made.dirty, made.engine, not is_current(record))
+        for record, made in ((each, each.provenance) for each in records)
     )
-    current = current_digests()
-    for (commit, dirty, engine, digest), count in origins.items():
-        changed = digest not in current.get(engine, [])
+    for (commit, dirty, engine, changed), count in origins.items():
         origin = {"experiment": name, "records": count, "engine": engine, "commit": commit}
         audit.provenance.append(origin | {"dirty": dirty, "training_code_changed": changed})

@@ -12,8 +12,13 @@ def number(value: float | None) -> str:
 
 
 def print_heading(report: Report) -> None:
-    heading = "{table}: {dataset}, {noise} noise, eps {eps}, column {column}. {scale}"
+    from robust_sgd.datasets.noise import is_simulated
+
+    labels = "{noise} noise, eps {eps}" if is_simulated(report["noise"]) else "{noise} labels"
+    heading = "{table}: {dataset}, " + labels + ", column {column}. {scale}"
     print(heading.format(**report).strip())
+    if report["outdated"]:
+        print("Its records come from an earlier definition of the method.")
 
 
 def print_verdict(report: Report) -> None:
@@ -43,4 +48,6 @@ def print_points(rows: Sequence[dict[str, str]], stored: Sequence[dict[str, str]
 
 
 def settings_text(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{key} {value}" for key, value in settings.items() if value not in (None, []))
+    return ", ".join(
+        f"{key} {value}" for key, value in settings.items() if value not in (None, [], {})
+    )

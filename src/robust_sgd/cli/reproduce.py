@@ -15,7 +15,7 @@ def reproduce(
     ] = False,
     train_missing: Annotated[
         bool,
-        typer.Option("--train-missing", help="Train only the costly runs that have no record."),
+        typer.Option("--train-missing", help="Train only the costly runs with no current record."),
     ] = False,
     cores: Cores = "all",
     directory: Directory = None,

@@ -24,6 +24,7 @@ def train(
     """
     from filelock import FileLock
 
+    from robust_sgd.experiments.run_data import downloads_of
     from robust_sgd.pipeline.jobs.data import fetch_dataset
     from robust_sgd.pipeline.jobs.training import compile_fused_engine, train_network
     from robust_sgd.pipeline.lookup import find_cell, runs_of_seed
@@ -36,7 +37,8 @@ def train(
     workspace, record = plan.workspace, run.path_in(plan.workspace.runs)
     plan.gpus_for([run])
     with FileLock(workspace.results / "data.lock"):  # many of these may start at once
-        fetch_dataset(workspace, run.spec.dataset)
+        for name in downloads_of(run.spec):
+            fetch_dataset(workspace, name)
         if run.engine == "fused":
             compile_fused_engine()
     train_network(workspace, run.spec, run.engine, plan.device_for(run), record, run.own_files)

@@ -1,7 +1,8 @@
 """Fingerprints of code, which tie results and compiled kernels to what made them.
 
 A fingerprint covers a module and everything that it imports from this package. It is taken from
-the syntax tree without docstrings, so comments, formatting and line ends do not change it.
+the syntax tree without docstrings, and for our own code without the errors that it raises. So
+comments, formatting, line ends and messages do not change it.
 """
 
 import ast
@@ -28,6 +29,11 @@ def code_digest(*modules: str, without: Collection[str] = ()) -> str:
     return text_digest(*map(module_digest, sorted(code_behind(modules, without))))
 
 
+def modules_digest(modules: Collection[str], without: Collection[str] = ()) -> str:
+    """As `code_digest`, but a package's `__init__` counts only if something imports it."""
+    return text_digest(*map(module_digest, sorted(imported_by(modules, without))))
+
+
 def script_digest(script: Path) -> str:
     """A digest of a script's text, comments included, and of the code that it imports."""
     imports = imports_in(ast.parse(script.read_bytes()))
@@ -35,14 +41,19 @@ def script_digest(script: Path) -> str:
 
 
 def code_behind(modules: Collection[str], without: Collection[str] = ()) -> set[str]:
+    found = imported_by(modules, without)
+    # Importing a module runs the `__init__` of each package around it.
+    return found.union(*map(packages_around, found))
+
+
+def imported_by(modules: Collection[str], without: Collection[str]) -> set[str]:
     found, waiting = set(), list(modules)
     while waiting:
         module = waiting.pop()
         if module not in found and not {module, *packages_around(module)} & set(without):
             found.add(module)
             waiting += imports_of(module)
-    # Importing a module runs the `__init__` of each package around it.
-    return found.union(*map(packages_around, found))
+    return found
 
 
 def packages_around(module: str) -> list[str]:
@@ -95,19 +106,20 @@ def statements(node: ast.AST) -> Iterator[ast.AST]:
 
 @cache
 def module_digest(module: str) -> str:
-    return text_digest(canonical_text(syntax_tree(module)))
+    return text_digest(canonical_text(syntax_tree(module), messages=False))
 
 
-def canonical_text(node: object) -> str:
+def canonical_text(node: object, messages: bool = True) -> str:
     """Unlike `ast.dump`, this is the same in every Python version, as it omits empty fields."""
     if isinstance(node, list):
-        return ",".join(filter(None, map(canonical_text, node)))
+        return ",".join(filter(None, (canonical_text(each, messages) for each in node)))
     if not isinstance(node, ast.AST):
         return ascii(node)
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return ""  # a docstring
-    fields = {
-        name: canonical_text(value) for name, value in ast.iter_fields(node) if value is not None
-    }
-    inside = ";".join(f"{name}={text}" for name, text in fields.items() if text)
+    if isinstance(node, ast.Raise) and not messages:
+        return "Raise"
+    fields = ((name, value) for name, value in ast.iter_fields(node) if value is not None)
+    texts = ((name, canonical_text(value, messages)) for name, value in fields)
+    inside = ";".join(f"{name}={text}" for name, text in texts if text)
     return f"{type(node).__name__}({inside})"

@@ -1,13 +1,17 @@
 """Atomic writes."""
 
+import zlib
 from pathlib import Path
+
+LONGEST_NAME = 255 - len("..partial")
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Whenever the process is killed, `path` is either as it was or complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # A fixed name, so that the next attempt clears away what a killed one left.
-    partial = path.with_name(f".{path.name}.partial")
+    name = path.name if len(path.name) <= LONGEST_NAME else zlib.crc32(path.name.encode())
+    partial = path.with_name(f".{name}.partial")
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
     except OSError as error:  # such as a full disk, whose error names no file

@@ -23,14 +23,19 @@ class OwnFile(Frozen):
     path: Path
     part: str = ""
     """The function in a file of code, or the target column of a table."""
+    true_target: str = ""
+    ignore: tuple[str, ...] = ()
 
     @classmethod
-    def of_data(cls, path: Path, target: str = "") -> Self:
+    def of_data(
+        cls, path: Path, target: str = "", true_target: str = "", ignore: tuple[str, ...] = ()
+    ) -> Self:
         check_file(path, MOST_DATA_BYTES)
         with path.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").hexdigest()
-        name = own_name(path.stem, text_digest(content, target.lower()))
-        return cls(name=name, path=path, part=target)
+        others = [true_target, *sorted(ignore)] if true_target or ignore else []
+        name = own_name(path.stem, text_digest(content, *map(str.lower, [target, *others])))
+        return cls(name=name, path=path, part=target, true_target=true_target, ignore=ignore)
 
     @classmethod
     def of_code(cls, path: Path, function: str) -> Self:
@@ -46,9 +51,12 @@ class OwnFile(Frozen):
         return cls(name=own_name(function, digest), path=path, part=function)
 
     def check_unchanged(self) -> None:
-        read_again = self.of_code if self.path.suffix.lower() == ".py" else self.of_data
         try:
-            unchanged = read_again(self.path, self.part).name == self.name
+            if self.path.suffix.lower() == ".py":
+                again = self.of_code(self.path, self.part)
+            else:
+                again = self.of_data(self.path, self.part, self.true_target, self.ignore)
+            unchanged = again.name == self.name
         except ValueError:
             unchanged = False
         if not unchanged:

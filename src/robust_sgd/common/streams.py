@@ -1,5 +1,7 @@
 """Named random streams."""
 
+import random
+
 import numpy as np
 
 
@@ -10,3 +12,10 @@ def stream(seed: int, name: str, epoch: int = 0) -> np.random.Generator:
     """
     key = (epoch, *name.encode())
     return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=key)))
+
+
+def seed_global_generators(seed: int, name: str, epoch: int = 0) -> None:
+    """For a user's code, which may draw from `random` and `numpy.random`."""
+    first, second = stream(seed, f"global {name}", epoch).integers(2**32, size=2).tolist()
+    random.seed(first)
+    np.random.seed(second)  # noqa: NPY002

@@ -5,7 +5,7 @@ import math
 import re
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ Row = tuple[int, list[str]]
 class CsvTable(NamedTuple):
     features: NDArray[np.float64]
     targets: list[str]
+    true_targets: list[str]
     lines: list[int]
     """Where each row is in the file."""
     path: Path
@@ -39,15 +40,15 @@ class CsvTable(NamedTuple):
         return np.array([number(text, self.decimal_comma, where) for text, where in places])
 
 
-def read_csv(path: Path, target: str) -> CsvTable:
+def read_csv(path: Path, target: str, truth: str = "", ignore: Sequence[str] = ()) -> CsvTable:
     if (size := path.stat().st_size) > MOST_BYTES:
         raise UserError(f"{path} has {size:,} bytes, and the limit for a CSV is {MOST_BYTES:,}")
     try:
         separator = max(SEPARATORS, key=lambda each: fit_of(path, each, target))
         rows = rows_of(path, separator)
-        if separator == ";":
-            return parse(path, with_one_decimal_mark(path, rows), target, decimal_comma=True)
-        return parse(path, rows, target, decimal_comma=False)
+        if decimal_comma := separator == ";":
+            rows = with_one_decimal_mark(path, rows)
+        return parse(path, rows, target, truth, ignore, decimal_comma)
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
     except csv.Error as error:
@@ -83,26 +84,44 @@ def fit_of(path: Path, separator: str, target: str) -> tuple[bool, int]:
     return target.lower() in map(str.lower, header), len(header)
 
 
-def parse(path: Path, rows: Iterator[Row], target: str, decimal_comma: bool) -> CsvTable:
+def parse(
+    path: Path,
+    rows: Iterator[Row],
+    target: str,
+    truth: str,
+    ignore: Sequence[str],
+    decimal_comma: bool,
+) -> CsvTable:
     names = header_of(path, rows, target)
-    column = [name.lower() for name in names].index(target.lower())
-    values, targets, lines = array("d"), [], []
+    index_of = {name.lower(): index for index, name in enumerate(names)}
+    named = [name for name in (target, truth, *ignore) if name]
+    if absent := [name for name in named if name.lower() not in index_of]:
+        raise UserError(f"{path} has no column {absent[0]!r}. It has {', '.join(names):.200}")
+    features = sorted(set(index_of.values()) - {index_of[name.lower()] for name in named})
+    if not features:
+        raise UserError(f"{path} has no column left to predict {target!r} from")
+    labels: dict[str, list[str]] = {name: [] for name in (target, truth) if name}
+    values, lines = array("d"), []
     for line, cells in rows:
         if len(cells) < len(names) or any(cells[len(names) :]):
             raise UserError(
                 f"{path}, row {line}: it has {len(cells)} values, and the header {len(names)} names"
             )
-        for index, name in enumerate(names):
-            if index != column:
-                values.append(number(cells[index], decimal_comma, place(path, line, name)))
-        if cells[column].lower() in MISSING:
-            raise UserError(f"{place(path, line, names[column])}: the value is missing")
-        targets.append(cells[column])
+        values.extend(
+            number(cells[i], decimal_comma, place(path, line, names[i])) for i in features
+        )
+        for name, found in labels.items():
+            column = index_of[name.lower()]
+            if cells[column].lower() in MISSING:
+                raise UserError(f"{place(path, line, names[column])}: the value is missing")
+            found.append(cells[column])
         lines.append(line)
     if not lines:
         raise UserError(f"{path} has a header and no rows")
-    features = np.frombuffer(values).reshape(len(lines), len(names) - 1)
-    return CsvTable(features, targets, lines, path, names[column], decimal_comma)
+    matrix = np.frombuffer(values).reshape(len(lines), len(features))
+    as_written = names[index_of[target.lower()]]
+    targets = labels[target], labels.get(truth, [])
+    return CsvTable(matrix, *targets, lines, path, as_written, decimal_comma)
 
 
 def header_of(path: Path, rows: Iterator[Row], target: str) -> list[str]:

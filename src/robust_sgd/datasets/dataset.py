@@ -27,6 +27,14 @@ class Download(NamedTuple):
     fetch: Callable[[Source, Path], None]
     """Puts the source's files into a folder."""
 
+    def files(self, folder: Path) -> list[Path]:
+        return [folder / name for name in self.source.files]
+
+    def fetch_into(self, folder: Path) -> None:
+        """Unless the files are there."""
+        if not all(file.exists() for file in self.files(folder)):
+            self.fetch(self.source, folder)
+
 
 def as_floats(inputs: NDArray[Any]) -> NDArray[np.float32]:
     return inputs.astype(np.float32)
@@ -50,18 +58,17 @@ class Dataset:
     """Turns what `read` returned into a network's input, once the subset is drawn."""
     class_names: tuple[str, ...] = ()
     """What a user's file calls its classes."""
-
-    def files(self, folder: Path) -> list[Path]:
-        return [folder / name for name in self.download.source.files] if self.download else []
+    true_labels: NDArray[np.int64] | None = None
+    """Those of the training set, if a user's file has them beside the given ones."""
 
     def fetch(self, folder: Path) -> None:
-        if self.download and not all(file.exists() for file in self.files(folder)):
-            self.download.fetch(self.download.source, folder)
+        if self.download:
+            self.download.fetch_into(folder)
 
     def load(self, folder: Path) -> tuple[Examples, Examples]:
         """Read it, after checking its files' hashes."""
         if self.download:
-            for file in self.files(folder):
+            for file in self.download.files(folder):
                 self.download.source.checked(file.name, file.read_bytes(), file)
         return self.read(folder)
 
@@ -72,7 +79,7 @@ class Dataset:
             return Contents(source.train_images, source.test_class_sizes, source.data_hash)
         training, test = self.read(Path())  # nothing is downloaded, so the folder is not used
         data_hash = hashlib.sha256()
-        for array in (*training, *test):
-            data_hash.update(array.tobytes())
+        for array in (*training, *test, self.true_labels):
+            data_hash.update(b"" if array is None else array.tobytes())
         class_sizes = np.bincount(test.labels, minlength=self.classes)
         return Contents(len(training.labels), tuple(class_sizes.tolist()), data_hash.hexdigest())

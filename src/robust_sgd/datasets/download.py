@@ -34,9 +34,9 @@ def fetch(source: Source, file: str, folder: Path, timeout: float = TIMEOUT_SECO
     else:
 
         def unpack(body: bytes, url: str) -> bytes:
-            return source.checked(file, gzip.decompress(body), url)
+            return source.checked(file, gzip.decompress(body) if source.gzipped else body, url)
 
-        content = download(source, f"{file}.gz", unpack, timeout)
+        content = download(source, f"{file}.gz" if source.gzipped else file, unpack, timeout)
     write_atomically(folder / file, content)
 
 

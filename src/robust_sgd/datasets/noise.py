@@ -45,6 +45,9 @@ NOISES: dict[str, Noise] = {
     "uniform": uniform,
     "pair": pair,
     "given": given,
+    "human-aggregate": given,
+    "human-random1": given,
+    "human-worst": given,
 }
 MAPPING = re.compile(r"\d+to\d+(_\d+to\d+)*")
 
@@ -63,6 +66,17 @@ def canonical_noise(value: object) -> str:
     return "_".join(f"{true}to{wrong}" for true, wrong in sorted(mapping_of(name).items()))
 
 
+def is_simulated(noise: str) -> bool:
+    return NOISES.get(noise) is not given
+
+
+def nominal_rate(noise: str, eps: float, classes: int) -> float:
+    """The share of labels that a simulated noise makes wrong, on average over equal classes."""
+    if mapping := mapping_of(noise):
+        return eps * sum(true != wrong for true, wrong in mapping.items()) / classes
+    return eps * (1 - 1 / classes) if NOISES[noise] is uniform else eps
+
+
 def mapping_of(noise: str) -> dict[int, int]:
     """Empty for a noise that has a name."""
     return {int(true): int(wrong) for true, wrong in re.findall(r"(\d+)to(\d+)", noise)}
@@ -70,6 +84,13 @@ def mapping_of(noise: str) -> dict[int, int]:
 
 def noise_label(noise: str) -> str:
     return ", ".join(f"{true}→{wrong}" for true, wrong in mapping_of(noise).items()) or noise
+
+
+def noise_words(noise: str, eps: float | None = None) -> str:
+    """For example "pair noise, ε = 0.2" or "given labels", which have no ε."""
+    if not is_simulated(noise):
+        return f"{noise} labels"
+    return f"{noise_label(noise)} noise" + ("" if eps is None else f", ε = {eps:g}")
 
 
 def noise_named(noise: str) -> Noise:

@@ -12,6 +12,7 @@ from robust_sgd.common.errors import UserError
 from robust_sgd.common.own_files import MOST_DATA_BYTES
 
 NAMES = ("x_train", "y_train", "x_test", "y_test")
+TRUTH = "y_train_true"
 
 
 class Part(NamedTuple):
@@ -19,6 +20,7 @@ class Part(NamedTuple):
 
     inputs: NDArray[Any]
     targets: NDArray[Any]
+    true_targets: NDArray[Any] | None = None
 
 
 def read_npz(path: Path) -> tuple[Part, Part | None]:
@@ -30,8 +32,10 @@ def read_npz(path: Path) -> tuple[Part, Part | None]:
             f"{path} has no array {missing[0]}. It needs x_train and y_train, and may have x_test "
             f"and y_test."
         )
-    training = part_of(path, arrays, "train")
-    test = part_of(path, arrays, "test") if "x_test" in arrays else None
+    training = part_of(path, arrays, "x_train", "y_train")
+    if TRUTH in arrays:
+        training = training._replace(true_targets=part_of(path, arrays, "x_train", TRUTH).targets)
+    test = part_of(path, arrays, "x_test", "y_test") if "x_test" in arrays else None
     if test and test.inputs.shape[1:] != training.inputs.shape[1:]:
         raise UserError(
             f"{path}: a sample of x_train has shape {training.inputs.shape[1:]}, but one of x_test "
@@ -47,7 +51,8 @@ def arrays_in(path: Path) -> dict[str, NDArray[Any]]:
         if size > MOST_DATA_BYTES:
             raise UserError(f"{path} unpacks to {size:,} bytes; the limit is {MOST_DATA_BYTES:,}")
         with np.load(path, allow_pickle=False) as file:
-            return {name.lower(): np.asarray(file[name]) for name in file if name.lower() in NAMES}
+            wanted = [name for name in file if name.lower() in (*NAMES, TRUTH)]
+            return {name.lower(): np.asarray(file[name]) for name in wanted}
     except (OSError, EOFError, ValueError, MemoryError, zlib.error, zipfile.BadZipFile) as error:
         raise UserError(
             f"{path} is not an .npz file of plain arrays ({error}). Save numbers and text, and no "
@@ -55,23 +60,21 @@ def arrays_in(path: Path) -> dict[str, NDArray[Any]]:
         ) from error
 
 
-def part_of(path: Path, arrays: dict[str, NDArray[Any]], part: str) -> Part:
-    inputs, targets = arrays[f"x_{part}"], arrays[f"y_{part}"]
+def part_of(path: Path, arrays: dict[str, NDArray[Any]], x: str, y: str) -> Part:
+    inputs, targets = arrays[x], arrays[y]
     if inputs.dtype.kind not in "buif" or not inputs.ndim or not inputs.size:
-        raise UserError(f"{path}: x_{part} must hold real numbers, with a row for each sample")
+        raise UserError(f"{path}: {x} must hold real numbers, with a row for each sample")
     if (
         targets.dtype.kind not in "buifUS"
         or targets.shape[1:] not in [(), (1,)]
         or not targets.ndim
     ):
         raise UserError(
-            f"{path}: y_{part} must hold one number or name a sample, but has shape {targets.shape}"
+            f"{path}: {y} must hold one number or name a sample, but has shape {targets.shape}"
         )
     if len(inputs) != len(targets):
-        raise UserError(
-            f"{path}: x_{part} has {len(inputs)} samples, but y_{part} has {len(targets)}"
-        )
-    for name, values in {f"x_{part}": inputs, f"y_{part}": targets}.items():
+        raise UserError(f"{path}: {x} has {len(inputs)} samples, but {y} has {len(targets)}")
+    for name, values in {x: inputs, y: targets}.items():
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             index = np.unravel_index(np.isfinite(values).argmin(), values.shape)
             raise UserError(f"{path}: {name}{list(map(int, index))} is missing or infinite")

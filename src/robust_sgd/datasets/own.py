@@ -15,12 +15,12 @@ from robust_sgd.datasets.csv_files import read_csv
 from robust_sgd.datasets.dataset import Dataset
 from robust_sgd.datasets.examples import Examples
 from robust_sgd.datasets.npz_files import Part, read_npz
+from robust_sgd.datasets.scaling import moments, standardised
 
 HELD_OUT_SHARE = 0.2
 CHANNEL_COUNTS = (1, 3, 4)
 CONVNET_SIDES = range(16, 65)
 """Smaller images do not survive its two poolings, and larger ones make its dense layer huge."""
-NUMBERS_AT_ONCE = 2**20
 
 
 @cache
@@ -29,12 +29,23 @@ def own_dataset(name: str) -> Dataset:
     if file.path.suffix.lower() == ".npz":
         parts = [part for part in read_npz(file.path) if part]
     else:
-        table = read_csv(file.path, file.part)
-        parts = [Part(table.features, np.array(table.targets, object))]
-    names, labels = numbered([part.targets for part in parts])
+        table = read_csv(file.path, file.part, file.true_target, file.ignore)
+        truth = np.array(table.true_targets, object) if file.true_target else None
+        parts = [Part(table.features, np.array(table.targets, object), truth)]
+    truths = [] if parts[0].true_targets is None else [parts[0].true_targets]
+    names, labels = numbered([part.targets for part in parts] + truths)
+    true_labels = labels.pop() if truths else None
     examples = [Examples(channels_first(p.inputs), y) for p, y in zip(parts, labels, strict=True)]
     check_classes(file.path, names, examples)
-    training, test = examples if len(examples) == 2 else held_out(*examples)
+    if len(examples) == 1:
+        [(inputs, given)] = examples
+        best_known = given if true_labels is None else true_labels
+        check_classes(file.path, names, [Examples(inputs, best_known)])
+        is_test = held_out(best_known)
+        examples = [Examples(inputs[~is_test], given[~is_test])]
+        examples += [Examples(inputs[is_test], best_known[is_test])]
+        true_labels = None if true_labels is None else true_labels[~is_test]
+    training, test = examples
     shape = training.inputs.shape[1:]
     return Dataset(
         without_digest(name),
@@ -45,6 +56,7 @@ def own_dataset(name: str) -> Dataset:
         protocol={"train_size": len(training.labels)},
         prepare=partial(standardised, *moments(training.inputs)),
         class_names=names,
+        true_labels=true_labels,
     )
 
 
@@ -83,15 +95,14 @@ def check_classes(path: Path, names: tuple[str, ...], parts: list[Examples]) -> 
             raise UserError(f"{path}: the class {names[counts.argmin()]!r} is absent from {array}")
 
 
-def held_out(examples: Examples) -> tuple[Examples, Examples]:
+def held_out(labels: NDArray[np.int64]) -> NDArray[np.bool_]:
     """A fifth of each class is the test set. It is the same for every seed."""
-    inputs, labels = examples
     order = stream(0, "held out").permutation(len(labels))
     by_class = order[np.argsort(labels[order], kind="stable")]
     is_test = np.zeros(len(labels), bool)
     for members in np.split(by_class, np.cumsum(np.bincount(labels))[:-1]):
         is_test[members[: max(1, round(HELD_OUT_SHARE * len(members)))]] = True
-    return Examples(inputs[~is_test], labels[~is_test]), Examples(inputs[is_test], labels[is_test])
+    return is_test
 
 
 def channels_first(inputs: NDArray[Any]) -> NDArray[Any]:
@@ -107,26 +118,3 @@ def architecture_for(shape: tuple[int, ...]) -> str:
     if len(shape) != 3 or min(shape[1:]) < CONVNET_SIDES.start:
         return "mlp"
     return "convnet" if max(shape[1:]) in CONVNET_SIDES else "resnet18"
-
-
-def pieces(inputs: NDArray[Any]) -> list[slice]:
-    """So that double precision is only ever needed for a part of the data."""
-    rows = max(1, NUMBERS_AT_ONCE // inputs[0].size)
-    return [slice(start, start + rows) for start in range(0, len(inputs), rows)]
-
-
-def moments(inputs: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The mean and the deviation of each channel of images, or of each column of a table."""
-    axes, count = (0, *range(2, inputs.ndim)), inputs.size // inputs.shape[1]
-    sums = [inputs[piece].sum(axes, float, keepdims=True) for piece in pieces(inputs)]
-    mean = np.sum(sums, axis=0) / count
-    squares = [np.square(inputs[piece] - mean).sum(axes, keepdims=True) for piece in pieces(inputs)]
-    deviation = np.sqrt(np.sum(squares, axis=0) / count)
-    return mean, np.where(deviation > 1e-12 * np.abs(mean), deviation, 1)
-
-
-def standardised(mean: Any, deviation: Any, inputs: NDArray[Any]) -> NDArray[np.float32]:
-    prepared = np.empty(inputs.shape, np.float32)
-    for piece in pieces(inputs):
-        prepared[piece] = (inputs[piece] - mean) / deviation
-    return prepared

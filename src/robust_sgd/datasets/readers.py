@@ -9,9 +9,6 @@ from numpy.typing import NDArray
 from robust_sgd.datasets.examples import Examples
 
 MNIST_SHAPE, CIFAR_SHAPE = (1, 28, 28), (3, 32, 32)
-# The mean and the deviation of each channel, over all training images.
-MNIST_MOMENTS = [(0.1307, 0.3081)]
-CIFAR_MOMENTS = [(0.4914, 0.2470), (0.4822, 0.2435), (0.4465, 0.2616)]
 
 
 def read_idx(file: Path) -> NDArray[np.uint8]:
@@ -39,13 +36,3 @@ def read_cifar(folder: Path) -> tuple[Examples, Examples]:
 
     training = part(*(f"data_batch_{number}.bin" for number in range(1, 6)))
     return training, part("test_batch.bin")
-
-
-def standardise(
-    pixels: NDArray[np.uint8], moments: list[tuple[float, float]]
-) -> NDArray[np.float32]:
-    images = np.empty(pixels.shape, np.float32)
-    for channel, (mean, deviation) in enumerate(moments):
-        levels = (np.arange(256) / 255 - mean) / deviation
-        images[:, channel] = levels.astype(np.float32)[pixels[:, channel]]
-    return images

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from robust_sgd.common.own_files import PLACES, without_digest
-from robust_sgd.datasets import readers
+from robust_sgd.datasets import readers, scaling
 from robust_sgd.datasets.cifar import fetch_cifar
 from robust_sgd.datasets.dataset import Dataset, Download
 from robust_sgd.datasets.digits import unpack_digits
@@ -20,10 +20,14 @@ MNIST = Dataset(
     architecture="convnet",
     costly=True,
     download=Download(SOURCES["mnist"], fetch_files),
-    prepare=partial(readers.standardise, moments=readers.MNIST_MOMENTS),
+    prepare=partial(scaling.standardised_pixels, moments=scaling.MNIST_MOMENTS),
 )
 DIGITS = replace(
-    MNIST, label="Digits", costly=False, download=Download(SOURCES["digits"], unpack_digits)
+    MNIST,
+    label="Digits",
+    protocol={"train_size": SOURCES["digits"].train_images},
+    costly=False,
+    download=Download(SOURCES["digits"], unpack_digits),
 )
 CIFAR10 = Dataset(
     "CIFAR-10",
@@ -34,7 +38,7 @@ CIFAR10 = Dataset(
     protocol={"train_size": 50_000, "epochs": 200, "batch_size": 16, "decay_every": 90},
     costly=True,
     download=Download(SOURCES["cifar10"], fetch_cifar),
-    prepare=partial(readers.standardise, moments=readers.CIFAR_MOMENTS),
+    prepare=partial(scaling.standardised_pixels, moments=scaling.CIFAR_MOMENTS),
 )
 
 DATASETS = {"mnist": MNIST, "digits": DIGITS, "cifar10": CIFAR10}

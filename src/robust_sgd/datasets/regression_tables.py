@@ -37,7 +37,7 @@ def table_named(name: str) -> RegressionTable:
         targets = np.concatenate([part.targets for part in parts], dtype=float)
         table = RegressionTable(np.concatenate(rows, dtype=float), targets, sum(map(len, rows[1:])))
     else:
-        read = read_csv(file.path, file.part)
+        read = read_csv(file.path, file.part, file.true_target, file.ignore)
         table = RegressionTable(read.features, read.numeric_targets())
     count, columns = table.features.shape
     if count - table.test_rows < LEAST_ROWS or columns > MOST_COLUMNS:

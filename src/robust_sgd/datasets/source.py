@@ -21,6 +21,8 @@ class Source(Frozen):
     mirrors: tuple[str, ...] = ()
     archive: str | None = None
     """The tar file that holds all the files. Without one, mirrors hold each file gzipped."""
+    gzipped: bool = True
+    """If false, mirrors hold each file as it is."""
 
     @property
     def data_hash(self) -> str:

@@ -1,15 +1,26 @@
-"""A column of a network table: a method, under the name that the config gives it."""
+"""A column of a network table: a method and its own settings, under the name that it is given."""
 
+import inspect
 from contextlib import suppress
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from robust_sgd.common.fields import Frozen
-from robust_sgd.experiments.grids import Seeds, lower_keys
-from robust_sgd.networks.losses import cross_entropy
-from robust_sgd.networks.methods import SGD, canonical_name, method_named
-from robust_sgd.records.specs import LossName, MethodName, RuleName
+from robust_sgd.common.own_files import without_digest
+from robust_sgd.experiments.grids import Seeds, as_list, lower_keys, lower_text, points
+from robust_sgd.networks.method import Task, overrides
+from robust_sgd.networks.methods import SGD
+from robust_sgd.networks.recipes import canonical_name, recipe_for
+from robust_sgd.records.specs import LossName, MethodName, Parameters, RuleName, Settings, Spec
+
+OF_THE_ROW = ("dataset", "noise")
+OVERRIDABLE = [name for name in Settings.model_fields if name not in OF_THE_ROW]
+NOT_GIVEN = ("task", "keep")
+"""The arguments of a method's constructor that are not among its `parameters`."""
+IN_A_LABEL = ("selection", "model", "warmup", "oracle")
+"""The settings that a method's label shows."""
 
 
 def canonical_column_name(value: object) -> str:
@@ -18,8 +29,14 @@ def canonical_column_name(value: object) -> str:
     return str(value).strip().lower()
 
 
+def is_a_method(name: object) -> bool:
+    with suppress(ValueError):
+        return bool(canonical_name(name))
+    return False
+
+
 ColumnName = Annotated[
-    str, Field(pattern=r"^[^:]+$", max_length=60), BeforeValidator(canonical_column_name)
+    str, Field(pattern=r"^[^:]+$", max_length=100), BeforeValidator(canonical_column_name)
 ]
 
 
@@ -30,37 +47,108 @@ class Column(Frozen):
     keep: MethodName = SGD
     loss: LossName | None = None
     select: RuleName | None = None
-    warmup: int | None = Field(None, ge=0)
+    parameters: Parameters = ()
+    settings: Parameters = ()
+    """Those that it has instead of the grid's."""
     seeds: Seeds | None = None
-    """By default, these two are the grid's."""
+    """By default, the grid's."""
 
     @model_validator(mode="before")
     @classmethod
     def from_a_name(cls, entry: Any) -> Any:
-        if isinstance(entry, dict):
-            return lower_keys(entry)
-        return dict.fromkeys(("name", "keep"), canonical_name(entry))
+        if not isinstance(entry, dict):
+            return dict.fromkeys(("name", "keep"), canonical_name(entry))
+        entry = lower_keys(entry)
+        if "method" in entry and "keep" in entry:
+            raise ValueError("method and keep are two spellings of one key, so give only one")
+        if shared := [key for key in OF_THE_ROW if key in entry]:
+            raise ValueError(f"{shared[0]}: all columns of a row share it. Use variants instead")
+        if "method" in entry:
+            entry["keep"] = entry.pop("method")
+        if is_a_method(entry.get("name")):
+            entry.setdefault("keep", entry["name"])
+        if "keep" in entry:
+            entry.setdefault("name", without_digest(str(entry["keep"])))
+        settings = {key: entry.pop(key) for key in OVERRIDABLE if key in entry}
+        return entry | {"settings": settings} if settings else entry
 
     @model_validator(mode="after")
     def is_what_it_says(self) -> Self:
-        method = method_named(self.keep)
-        if self.select and (method.select or method.lowest_share):
+        kind, warmup = recipe_for(self.keep).kind, dict(self.settings).get("warmup")
+        if self.select and overrides(kind, "select"):
             raise ValueError(f"select: {self.keep} selects already, so leave out keep")
-        if self.loss and method.loss is not cross_entropy:
+        if self.loss and overrides(kind, "loss"):
             raise ValueError(f"loss: {self.keep} is a loss already, so leave out keep")
-        if self.warmup and not self.can_warm_up:
+        if warmup and not self.can_warm_up:
             raise ValueError(f"warmup: it needs a kept fraction, not {self.keep}")
-        try:
-            named = canonical_name(self.name)
-        except ValueError:
-            return self
-        if named != self.keep or self.warmup or self.loss or self.select:
+        if "selection" in dict(self.settings) and not recipe_for(self.keep).kept_share:
+            raise ValueError(f"selection: it needs a kept fraction, not {self.keep}")
+        is_another = self.name != self.keep or warmup or self.loss or self.select
+        if is_a_method(self.name) and is_another:
             raise ValueError(f"name: {self.name} is the name of another method")
         return self
 
     @property
     def can_warm_up(self) -> bool:
-        return bool(self.select or method_named(self.keep).select)
+        return recipe_for(self.keep, warmup=1, select=self.select).warmup > 0
+
+    @property
+    def goes_by_its_name(self) -> bool:
+        """Whether its heading is its name, since its method's label would not tell it apart."""
+        has_more = self.parameters or any(key not in IN_A_LABEL for key, _ in self.settings)
+        is_own = self.loss or self.select or recipe_for(self.keep).own_class
+        return bool(is_own or (has_more and not is_a_method(self.name)))
+
+    def changed_parameters(self) -> dict[str, Any]:
+        """Without those at a built-in method's defaults, so that equal runs share a record."""
+        recipe = recipe_for(self.keep)
+        declared = {} if recipe.own_class else inspect.signature(recipe.kind).parameters
+        defaults = {name: each.default for name, each in declared.items()}
+        return {name: value for name, value in self.parameters if defaults.get(name, ()) != value}
 
     def __str__(self) -> str:
         return self.name
+
+
+def one_for_each_value(entries: Any) -> list[Any]:
+    """A column whose parameters or settings hold lists stands for one column for each value."""
+    columns: list[Any] = []
+    for entry in as_list(entries):
+        columns += swept(lower_keys(entry)) if isinstance(entry, dict) else [entry]
+    return columns
+
+
+def swept(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    parameters = entry["parameters"] if isinstance(entry.get("parameters"), dict) else {}
+    settings = {key: value for key, value in entry.items() if key in OVERRIDABLE}
+    name = entry.get("name", without_digest(str(entry.get("method", entry.get("keep", SGD)))))
+    method = {"keep": name} if is_a_method(name) and "method" not in entry else {}
+    columns: list[dict[str, Any]] = []
+    for of_method in points(lists_in(parameters)):
+        for of_settings in points(lists_in(settings)):
+            values = [*of_method.items(), *of_settings.items()]
+            words = [f"{key}={without_digest(lower_text(value))}" for key, value in values]
+            named = {"name": " ".join([str(name), *words])} if words else {}
+            own = {"parameters": parameters | of_method} if parameters else {}
+            columns.append(method | entry | of_settings | own | named)
+    return columns
+
+
+def lists_in(keys: dict[str, Any]) -> dict[str, list[Any]]:
+    return {key: values for key, values in keys.items() if isinstance(values, list) and values}
+
+
+def check_parameters(spec: Spec) -> None:
+    """A built-in method is made on a task of one sample, so that it can refuse its parameters."""
+    recipe = spec.method
+    if recipe.own_class or not spec.parameters:
+        return
+    known = [name for name in inspect.signature(recipe.kind).parameters if name not in NOT_GIVEN]
+    if unknown := [name for name, _ in spec.parameters if name not in known]:
+        has = f"only {' and '.join(known)}" if known else "none"
+        raise ValueError(f"parameters: {recipe.label} has {has}, and no {unknown[0]}")
+    task = Task(np.zeros(1, np.int64), 2, [1.0] * spec.epochs, noise_rate=0, nominal_rate=0)
+    try:
+        recipe.kind(task, **dict(spec.parameters))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"parameters: {recipe.label}: {error}") from error

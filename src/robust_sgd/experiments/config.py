@@ -14,7 +14,15 @@ from robust_sgd.common.yaml_files import read_document, validated
 from robust_sgd.datasets.registry import dataset_named
 from robust_sgd.experiments.convex_grids import ConvexGrid
 from robust_sgd.experiments.file_references import References
-from robust_sgd.experiments.grids import Grid, check_size, distinct, lower_keys, points
+from robust_sgd.experiments.grids import (
+    Grid,
+    as_list,
+    check_size,
+    distinct,
+    lower_keys,
+    lower_text,
+    points,
+)
 from robust_sgd.experiments.network_grids import NetworkGrid
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
@@ -138,20 +146,33 @@ def sweep(grid_type: type[Grid], keys: Keys, origin: str) -> Iterator[Grid]:
         for key, values in keys.items()
         if key in grid_type.sweepable and isinstance(values, list) and values
     }
-    for key, value in keys.items():
-        field = grid_type.model_fields.get(key)
-        if field and field.annotation not in (bool, bool | None) and holds_a_boolean(value):
-            raise UserError(f"{origin}: {key}: true or false is no value for it")
+    if key := misplaced_boolean(grid_type, keys):
+        raise UserError(f"{origin}: {key}: true or false is no value for it")
     for point in points(axes):
         swept = [(key, lower_text(value)) for key, value in point.items()]
         yield validated(grid_type, keys | point | {"swept": swept}, origin)
+
+
+def misplaced_boolean(grid_type: type[Grid], keys: Keys) -> str | None:
+    """The key that holds true or false, which would be read as 1 or 0."""
+    for key, value in keys.items():
+        field = grid_type.model_fields.get(key)
+        if key == "columns":
+            for column in as_list(value):
+                if isinstance(column, dict) and (
+                    own := misplaced_boolean(grid_type, lower_keys(column))
+                ):
+                    return own
+            value = [column for column in as_list(value) if not isinstance(column, dict)]
+        takes_one = (
+            field.annotation in (bool, bool | None) if field else key not in ("keep", "method")
+        )
+        if not takes_one and holds_a_boolean(value):
+            return key
+    return None
 
 
 def holds_a_boolean(value: Any) -> bool:
     if isinstance(value, dict | list):
         return any(map(holds_a_boolean, value.values() if isinstance(value, dict) else value))
     return isinstance(value, bool)
-
-
-def lower_text(value: Any) -> str:
-    return f"{value:g}" if type(value) is float else str(value).lower()

@@ -38,6 +38,10 @@ def lower_keys(entry: dict[Any, Any]) -> dict[str, Any]:
     return dict(zip(distinct(str(key).lower() for key in entry), entry.values(), strict=True))
 
 
+def lower_text(value: Any) -> str:
+    return f"{value:g}" if type(value) is float else str(value).lower()
+
+
 def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 

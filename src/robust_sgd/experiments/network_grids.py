@@ -1,21 +1,23 @@
 """A grid of network runs, as a config file gives it."""
 
 from collections.abc import Collection
+from functools import cached_property
 from itertools import product
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from robust_sgd.common.fields import AnyCase, Frozen, Rate, lower_case, one_of
-from robust_sgd.datasets.noise import mapping_of
+from robust_sgd.datasets import human_labels
+from robust_sgd.datasets.noise import is_simulated, mapping_of
 from robust_sgd.datasets.own import class_name
 from robust_sgd.datasets.registry import dataset_named, is_at_hand
-from robust_sgd.experiments.columns import Column, ColumnName
+from robust_sgd.experiments.columns import Column, ColumnName, check_parameters, one_for_each_value
 from robust_sgd.experiments.grids import Axis, Grid, Seeds, distinct
-from robust_sgd.networks.architectures import architecture_named, is_image
+from robust_sgd.experiments.run_checks import check_run
+from robust_sgd.networks.architectures import Architecture, architecture_named
 from robust_sgd.networks.engines import ENGINES, choose_engine
 from robust_sgd.networks.methods import ORACLE
-from robust_sgd.networks.selection import whole_share
 from robust_sgd.records.specs import Settings, Spec
 
 Device = Annotated[str, AnyCase, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
@@ -46,7 +48,7 @@ class NetworkGrid(Settings, Grid):
     sweepable: ClassVar[Collection[str]] = Settings.model_fields.keys()
 
     eps: Axis[Rate]
-    columns: Axis[Column]
+    columns: Annotated[Axis[Column], BeforeValidator(one_for_each_value)]
     seeds: Seeds = (0, 1, 2, 3, 4)
     more_seeds: MoreSeeds | None = None
     """Rows that have other seeds than the rest."""
@@ -69,69 +71,65 @@ class NetworkGrid(Settings, Grid):
         network = str(lower_case(entry.get("architecture")) or dataset.architecture)
         if not architecture_named(network).has_dropout:
             defaults["dropout"] = 0
-        if lower_case(noise) == "given":
+        if not is_simulated(str(lower_case(noise))):
             defaults["eps"] = 0
         if isinstance(noise, dict) and dataset.class_names:
             entry = entry | {"noise": by_class_number(noise, dataset.class_names)}
         return {**dataset.protocol, **defaults, **entry}
 
     @model_validator(mode="after")
-    def own_files_are_known(self) -> Self:
-        for column in self.columns:
-            for name in self.spec(self.eps[0], column, seed=0).own_names:
-                if name not in (file.name for file in self.files):
-                    raise ValueError(f"{name} names what a file held. Give the file's path instead")
-        return self
-
-    @model_validator(mode="after")
-    def network_suits_the_data(self) -> Self:
-        name, shape = self.architecture_name, dataset_named(self.dataset).shape
-        architecture = architecture_named(name)
-        if self.augment and not is_image(shape):
-            raise ValueError("augment: flips and crops need images")
-        if not architecture.fits(shape):
-            raise ValueError(f"architecture: {name} cannot take inputs of shape {shape}")
-        if self.dropout and not architecture.has_dropout:
-            raise ValueError(f"dropout: {name} has none")
-        if self.width != Settings.model_fields["width"].default and not architecture.has_width:
-            raise ValueError(f"width: {name} has none")
-        return self
-
-    @model_validator(mode="after")
-    def can_be_trained(self) -> Self:
-        available = dataset_named(self.dataset).contents.train_size
-        if self.train_size > available:
-            raise ValueError(
-                f"train_size: {self.dataset} has {available} training images, not {self.train_size}"
-            )
+    def labels_suit_the_data(self) -> Self:
         classes, mapping = dataset_named(self.dataset).classes, mapping_of(self.noise)
         if max([*mapping, *mapping.values()], default=0) >= classes:
             raise ValueError(f"noise: the classes of {self.dataset} are 0 to {classes - 1}")
-        if self.batch_size > self.train_size:
-            raise ValueError(f"batch_size: {self.batch_size} is more than train_size")
-        if self.noise == "given" and any(self.eps):
-            raise ValueError("eps: with noise: given no label is corrupted, so leave it out")
+        if self.noise in human_labels.OFFSETS and self.dataset != human_labels.DATASET:
+            raise ValueError(f"noise: {self.noise} labels exist only for {human_labels.DATASET}")
+        if not is_simulated(self.noise) and any(self.eps):
+            raise ValueError(
+                f"eps: with noise: {self.noise} no label is corrupted, so leave it out"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def columns_can_be_trained(self) -> Self:
         for column in self.columns:
-            spec = self.spec(self.eps[0], column, seed=0)
-            if self.noise == "given" and spec.method.told != "nothing":
-                raise ValueError(f"columns: {column} must be told {spec.method.told}, unknown here")
-            share = spec.method.kept_share
-            if share and not whole_share(self.batch_size, share):
-                raise ValueError(f"columns: {column} keeps nothing of a batch of {self.batch_size}")
-            if spec.warmup >= self.epochs:
+            try:
+                spec = self.spec(self.eps[0], column, seed=0)
+            except ValidationError as error:
+                problem = error.errors()[0]
                 raise ValueError(
-                    f"warmup: {spec.warmup} leaves none of {self.epochs} epochs to select"
-                )
+                    f"columns: {column}: {problem['loc'][0]}: {problem['msg']}"
+                ) from None
+            for name in spec.own_names:
+                if name not in (file.name for file in self.files):
+                    raise ValueError(f"{name} names what a file held. Give the file's path instead")
+            check_run(spec, column.name)
+            check_parameters(spec)
             self.engine_for(spec)
         return self
 
     @model_validator(mode="after")
     def cells_are_distinct(self) -> Self:
         distinct(column.name for column in self.columns)
-        distinct(self.spec(self.eps[0], column, seed=0).method.label for column in self.columns)
+        distinct(self.labels.values())
+        names: dict[Spec, str] = {}
+        for column in self.columns:
+            first = names.setdefault(self.spec(self.eps[0], column, seed=0), column.name)
+            if first != column.name:
+                raise ValueError(f"columns: {first} and {column} are the same runs, given twice")
         if self.more_seeds and (absent := set(self.more_seeds.eps) - set(self.eps)):
             raise ValueError(f"more_seeds: the grid has no row at eps {min(absent):g}")
         return self
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The heading of each column, by its name."""
+        return {
+            column.name: column.name
+            if column.goes_by_its_name
+            else self.spec(self.eps[0], column, seed=0).method.label
+            for column in self.columns
+        }
 
     @property
     def size(self) -> int:
@@ -152,12 +150,24 @@ class NetworkGrid(Settings, Grid):
         settings = self.model_dump(include=set(Settings.model_fields))
         if self.curves_for and (eps, column.name) in self.curves_for.places():
             settings["evaluate_every_epoch"] = True
-        if column.warmup is not None or not column.can_warm_up:
-            settings["warmup"] = column.warmup or 0
+        if not column.can_warm_up:
+            settings["warmup"] = 0
         if column.keep != ORACLE:  # so that the other columns' records serve both oracles
             del settings["oracle"]
+        if network := dict(column.settings).get("architecture"):
+            settings |= self.carried_over_to(architecture_named(str(lower_case(network))))
         own = column.model_dump(include={"loss", "select"}, exclude_none=True)
+        if parameters := column.changed_parameters():
+            own["parameters"] = parameters
+        settings |= dict(column.settings)
         return Spec(**settings, **own, eps=eps, column=column.keep, seed=seed)
+
+    def carried_over_to(self, other: Architecture) -> dict[str, Any]:
+        """The width and the dropout of a column that has another network than the grid."""
+        ours, fields = architecture_named(self.architecture_name), Settings.model_fields
+        dropout = self.dropout if ours.has_dropout else fields["dropout"].default
+        width = self.width if other.has_width else fields["width"].default
+        return {"width": width, "dropout": dropout if other.has_dropout else 0}
 
     def named_specs(self) -> list[tuple[str, Spec]]:
         """Each spec, after the name of its column."""
@@ -171,4 +181,4 @@ class NetworkGrid(Settings, Grid):
         return [spec for _, spec in self.named_specs()]
 
     def engine_for(self, spec: Spec) -> str:
-        return choose_engine(spec.method, spec.blueprint, self.device, self.engine)
+        return choose_engine(spec.demands(self.device), self.engine)

@@ -1,18 +1,22 @@
-"""Train one spec from raw data to its record, going on from a checkpoint if there is one.
+"""Train one spec from raw data to its record, going on from a checkpoint if there is one."""
 
-The digest of the training code covers this module and all that it imports.
-"""
-
+import sys
 import time
-from collections.abc import Callable, Collection
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from robust_sgd.common.files import write_atomically
-from robust_sgd.experiments.training import History, Training, load_data
+from robust_sgd.datasets.registry import dataset_named
+from robust_sgd.experiments.measuring import measure
+from robust_sgd.experiments.run_data import load_data
+from robust_sgd.experiments.sample_files import samples_csv
+from robust_sgd.experiments.training import History, Progress, Training
+from robust_sgd.experiments.versions import trains_alike
+from robust_sgd.networks.engine import plain_weights
 from robust_sgd.networks.engines import ENGINES
-from robust_sgd.records.formats import Provenance, Record
+from robust_sgd.records.formats import Metrics, Provenance, Record
 from robust_sgd.records.specs import Spec
 
 Log = Callable[[str], None]
@@ -52,8 +56,7 @@ class Checkpoints:
     """The checkpoints of one run. They lie beside records, at `EXPERIMENT/DIGEST/ID.pt`."""
 
     record: Path
-    digests: Collection[str]
-    """Those of the training code that behaves as today's does."""
+    spec: Spec
 
     @property
     def own(self) -> Path:
@@ -64,63 +67,108 @@ class Checkpoints:
         files = (folder / self.own.name for folder in self.record.parents[2].glob("*/*"))
         return sorted(filter(Path.exists, files), key=lambda file: -file.stat().st_mtime)
 
-    def identity(self, digest: str) -> str:
-        return f"{self.record.stem} {digest}"
-
     def restore(self, training: Training, effort: Effort, log: Log) -> None:
         """Continue from the newest usable one."""
+        from robust_sgd.networks.autograd import states
         from robust_sgd.networks.autograd.checkpoints import read_checkpoint
 
         for file in self.found():
             checkpoint = read_checkpoint(file)
+            run, _, digest = checkpoint.identity.rpartition(" ") if checkpoint else ("", "", "")
             if not checkpoint:
                 log(f"not resuming from {file}: it is damaged")
-            elif checkpoint.identity not in map(self.identity, self.digests):
+            elif run != self.spec.id or not trains_alike(self.spec, digest):
                 log(f"not resuming from {file}: other training code wrote it")
             else:
                 effort.take_from(checkpoint.history)
                 training.engine.load(checkpoint.weights)
-                training.filter.restore(checkpoint.filter)
+                states.restore(training.method, checkpoint.method)
                 training.history = History(**checkpoint.history)
+                if training.data.wrong is None:
+                    training.history.curves.pop("clean_share", None)
+                saved = {field.name for field in fields(Progress)} & checkpoint.progress.keys()
+                training.progress = Progress(**{name: checkpoint.progress[name] for name in saved})
                 log(f"resuming after epoch {training.history.epochs}")
                 if effort.elsewhere:
                     log(f"it began on {' and '.join(effort.elsewhere)}, which may round otherwise")
                 return
 
-    def save(self, training: Training, digest: str, effort: Effort) -> None:
+    def save(self, training: Training, effort: Effort) -> None:
+        from robust_sgd.networks.autograd import states
         from robust_sgd.networks.autograd.checkpoints import Checkpoint, save_checkpoint
 
-        history = asdict(training.history) | effort.to_save()
-        weights, filter_state = training.engine.weights(), training.filter.state()
-        save_checkpoint(self.own, Checkpoint(self.identity(digest), weights, history, filter_state))
+        checkpoint = Checkpoint(
+            f"{self.spec.id} {self.record.parent.name}",
+            training.engine.weights(),
+            asdict(training.history) | effort.to_save(),
+            vars(training.progress),
+            states.state_of(training.method),
+        )
+        save_checkpoint(self.own, checkpoint)
 
     def delete(self) -> None:
         """Those of other code stay, as its records do."""
         for file in self.found():
-            if file.parent.name in self.digests:
+            if trains_alike(self.spec, file.parent.name):
                 file.unlink(missing_ok=True)
 
 
+def unsaved_state(training: Training) -> bytes | None:
+    """A digest of what the user's code remembers beyond a checkpoint. None if it is unknown."""
+    from robust_sgd.networks.autograd import states
+    from robust_sgd.networks.autograd.engine import TorchEngine
+
+    code = [name for name in training.spec.own_names if name != training.spec.dataset]
+    if not code or not isinstance(training.engine, TorchEngine):
+        return b""
+    networks = [learner.network for learner in training.engine.learners]
+    return states.unsaved_digest(training.method, networks, [sys.modules[name] for name in code])
+
+
+def train_with_checkpoints(
+    start: Callable[[], Training], checkpoints: Checkpoints, effort: Effort, log: Log, progress: Log
+) -> Training:
+    """A run whose code remembers more than a checkpoint holds goes without checkpoints."""
+    training = start()
+    at_the_start = unsaved_state(training)
+    checkpoints.restore(training, effort, log)
+    has_resumed = training.history.epochs > 0
+    for _ in training.epochs():
+        if at_the_start is None or unsaved_state(training) != at_the_start:
+            log("its code keeps state that no checkpoint holds, so if stopped it starts again")
+            checkpoints.delete()
+            return train_through(start() if has_resumed else training, progress)
+        checkpoints.save(training, effort)
+        progress(epoch_line(training))
+    return training
+
+
+def train_through(training: Training, progress: Log) -> Training:
+    for _ in training.epochs():
+        progress(epoch_line(training))
+    return training
+
+
+def epoch_line(training: Training) -> str:
+    losses, epochs = training.history.curves["kept_loss"], len(training.method.learning_rates)
+    return f"epoch {len(losses)} of {epochs}: kept loss {losses[-1]:.4f}"
+
+
 def train_to_record(
-    spec: Spec,
-    provenance: Provenance,
-    downloads: Path,
-    checkpoints: Checkpoints,
-    log: Log,
-    progress: Log,
+    spec: Spec, provenance: Provenance, downloads: Path, output: Path, log: Log, progress: Log
 ) -> Record:
     """`log` is told what a user should know, and `progress` gets a line an epoch."""
     effort, kind = Effort(provenance.processor), ENGINES[provenance.engine]
-    data = load_data(spec, downloads)
-    training = Training(spec, kind.start(spec.blueprint, provenance.device), data)
+    data, checkpoints = load_data(spec, downloads), Checkpoints(output, spec)
+
+    def start() -> Training:
+        return Training(spec, data, kind.start, provenance.device)
+
     if kind.checkpoints:
-        checkpoints.restore(training, effort, log)
-    for done in training.epochs():
-        if kind.checkpoints:
-            checkpoints.save(training, provenance.source_digest, effort)
-        loss = training.history.curves["kept_loss"][-1]
-        progress(f"epoch {done} of {len(training.learning_rates)}: kept loss {loss:.4f}")
-    metrics = training.metrics()
+        training = train_with_checkpoints(start, checkpoints, effort, log, progress)
+    else:
+        training = train_through(start(), progress)
+    metrics = Metrics(**measure(training))
     record = Record(
         format=1,
         spec=spec,
@@ -128,6 +176,12 @@ def train_to_record(
         metrics=metrics,
         provenance=provenance.model_copy(update=effort.for_provenance()),
     )
-    write_atomically(checkpoints.record, record.line())
+    samples = samples_csv(training, dataset_named(spec.dataset).class_names)
+    write_atomically(output.with_suffix(".samples.csv"), samples)
+    if spec.save_weights:
+        from robust_sgd.networks.autograd.checkpoints import save_state_dict
+
+        save_state_dict(output.with_suffix(".weights.pt"), plain_weights(training.engine.weights()))
+    write_atomically(output, record.line())  # last, since it says that the run is finished
     checkpoints.delete()
     return record

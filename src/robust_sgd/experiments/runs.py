@@ -10,10 +10,11 @@ from typing import Literal
 from robust_sgd.common.digests import text_digest
 from robust_sgd.common.own_files import OwnFile
 from robust_sgd.common.workspace import Workspace
+from robust_sgd.datasets.noise import is_simulated
 from robust_sgd.datasets.registry import dataset_named
 from robust_sgd.experiments.convex_grids import ConvexGrid
 from robust_sgd.experiments.network_grids import NetworkGrid
-from robust_sgd.experiments.versions import convex_digest, training_digest
+from robust_sgd.experiments.versions import convex_digest, is_current, training_digest
 from robust_sgd.records.formats import Record
 from robust_sgd.records.specs import Spec
 from robust_sgd.records.store import Store, Stored
@@ -40,13 +41,19 @@ class Run:
         return self.stored.source if self.stored else None
 
     @property
+    def is_outdated(self) -> bool:
+        """Whether its record is a published one that today's code would not give."""
+        return bool(self.record and not is_current(self.record))
+
+    @property
     def label(self) -> str:
-        """Its method's heading. One with a loss or a rule of its own goes by its column's name."""
-        return self.name if self.spec.loss or self.spec.select else self.spec.method.label
+        """Its method's heading."""
+        return self.grid.labels[self.name]
 
     @property
     def short_name(self) -> str:
-        return f"{self.experiment} eps {self.spec.eps:g} {self.name} seed {self.spec.seed}"
+        row = f"eps {self.spec.eps:g}" if is_simulated(self.spec.noise) else self.spec.noise
+        return f"{self.experiment} {row} {self.name} seed {self.spec.seed}"
 
     @property
     def own_files(self) -> list[OwnFile]:
@@ -54,7 +61,8 @@ class Run:
 
     def path_in(self, folder: Path) -> Path:
         """Where training it now would put its record."""
-        return folder / self.experiment / training_digest(self.engine) / f"{self.spec.id}.json"
+        digest = training_digest(self.spec, self.engine)
+        return folder / self.experiment / digest / f"{self.spec.id}.json"
 
     def published(self, store: Store) -> Stored | None:
         """Its published record, even if a local one takes its place."""
@@ -83,20 +91,27 @@ def find_runs(store: Store, experiment: str, grid: NetworkGrid) -> list[Run]:
 def find_run(store: Store, experiment: str, grid: NetworkGrid, name: str, spec: Spec) -> Run:
     """With a current local record if there is one, or else with a published one."""
     engine = grid.engine_for(spec)
-    candidates = store.local_records(spec, experiment)
+    local = store.local_records(spec, experiment)
+    candidates: Iterable[Stored] = (each for each in local if is_current(each.record))
     if dataset_named(spec.dataset).costly:
         candidates = chain(candidates, store.published_records(spec, experiment))
     return Run(experiment, name, spec, grid, engine, best_match(candidates, grid, engine))
 
 
 def best_match(candidates: Iterable[Stored], grid: NetworkGrid, engine: str) -> Stored | None:
-    """The first record of this engine. Another engine's will do, unless the config names one."""
-    of_other_engines = []
+    """A current record before an outdated one, and then one of this engine before another's.
+
+    If the config names an engine, only its records count.
+    """
+    ranked = []
     for candidate in candidates:
-        if candidate.record.provenance.engine == engine:
+        is_of_another_engine = candidate.record.provenance.engine != engine
+        rank = not is_current(candidate.record), is_of_another_engine
+        if not any(rank):
             return candidate
-        of_other_engines.append(candidate)
-    return of_other_engines[0] if of_other_engines and not grid.engine else None
+        if not (is_of_another_engine and grid.engine):
+            ranked.append((rank, candidate))
+    return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 
 def find_trial_set(workspace: Workspace, experiment: str, grid: ConvexGrid) -> TrialSet:

@@ -1,47 +1,92 @@
 """Which versions of the code give the same results as today's.
 
-A record names its code by a digest. Any edit but one of comments or docstrings changes that, so
-`data/training-digests.yaml` groups the digests that were shown to train alike.
+A record names its code by digests, joined by hyphens: one of the training loop with its engine,
+and one of each built-in method that it ran. `data/training-digests.yaml` lists, for each of these
+parts, the digests that were shown to train alike.
 """
 
 from functools import cache
 
-from robust_sgd.common.digests import code_digest
+from robust_sgd.common.digests import code_digest, modules_digest, text_digest
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.own_files import is_own
 from robust_sgd.common.workspace import HOME
 from robust_sgd.common.yaml_files import read_document
-from robust_sgd.experiments import resuming, trials
+from robust_sgd.experiments import labelling, measuring
+from robust_sgd.experiments.run_data import data_hash
 from robust_sgd.networks.engines import ENGINES
+from robust_sgd.networks.methods import built_in
+from robust_sgd.records.formats import Record
+from robust_sgd.records.specs import Spec
 
 DIGESTS_FILE = HOME / "data/training-digests.yaml"
-Groups = dict[str, list[list[str]]]
-"""For each engine, groups of digests. The code behind those of one group trains alike."""
+TRAINING_CODE = (measuring.__name__, labelling.__name__, "robust_sgd.datasets.scaling")
+NO_TRAINING_CODE = ("robust_sgd.common.errors", "robust_sgd.networks.own_code")
+"""These only load a user's code, and say what is wrong with it."""
+METHOD_CODE = "robust_sgd.networks.methods"
+KINDS = {kind.__name__: kind for kind in built_in()}
+PARTS = [*ENGINES, *KINDS]
+DATA = "data"
+Listed = dict[str, list[str]]
+"""By part: an engine's name, or that of a method's class."""
 
 
 @cache
-def training_digest(engine: str) -> str:
-    """An edit to one engine leaves the other's records current."""
-    others = [kind.package for name, kind in ENGINES.items() if name != engine]
-    return code_digest(resuming.__name__, without=others)
+def part_digest(part: str) -> str:
+    if part in ENGINES:
+        roots = (*TRAINING_CODE, ENGINES[part].package)
+        return modules_digest(roots, without=(*NO_TRAINING_CODE, METHOD_CODE))
+    module = KINDS[part].__module__
+    if not module.startswith(METHOD_CODE):  # plain SGD's code is part of the loop's
+        return text_digest(part)
+    return text_digest(part, modules_digest([module], without=["robust_sgd.networks.method"]))
+
+
+def parts_of(spec: Spec, engine: str) -> list[str]:
+    return [engine, *(kind.__name__ for kind in spec.method.kinds)]
+
+
+def training_digest(spec: Spec, engine: str) -> str:
+    """For a user's data it ends with their hash, so that another reading overwrites no record."""
+    digests = [part_digest(part) for part in parts_of(spec, engine)]
+    return "-".join([*digests, data_part(spec)] if is_own(spec.dataset) else digests)
+
+
+def data_part(spec: Spec) -> str:
+    return DATA + data_hash(spec)[:8]
 
 
 @cache
 def convex_digest() -> str:
-    return code_digest(trials.__name__)
+    return code_digest("robust_sgd.experiments.trials")
 
 
 @cache
-def listed_groups() -> Groups:
-    return read_document(Groups, DIGESTS_FILE)
+def listed_digests() -> Listed:
+    return read_document(Listed, DIGESTS_FILE)
 
 
-def current_digests() -> dict[str, list[str]]:
-    """For each engine, today's digest and those known to train alike."""
-    current = {}
-    for engine in ENGINES:
-        today, groups = training_digest(engine), listed_groups().get(engine, [])
-        current[engine] = next((group for group in groups if today in group), [today])
-    return current
+def current_digests(part: str) -> list[str]:
+    """Today's digest of a part, and those that are known to train alike."""
+    listed = listed_digests().get(part, [])
+    return listed if part_digest(part) in listed else [part_digest(part)]
+
+
+def trains_alike(spec: Spec, digest: str) -> bool:
+    """Whether the code behind a record's digest would train this spec as today's code does."""
+    named = set(digest.split("-"))
+    if any(each.startswith(DATA) and each != data_part(spec) for each in named):
+        return False
+    return any(
+        all(named.intersection(current_digests(part)) for part in parts_of(spec, engine))
+        for engine in ENGINES
+    )
+
+
+def is_current(record: Record) -> bool:
+    spec, provenance = record.spec, record.provenance
+    same_data = not is_own(spec.dataset) or provenance.data_hash == data_hash(spec)
+    return same_data and trains_alike(spec, provenance.source_digest)
 
 
 def check_unchanged(planned: str, today: str) -> None:

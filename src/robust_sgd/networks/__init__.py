@@ -1,25 +1,31 @@
 """MKL-SGD, aProx and a filter of wrong labels, for your own PyTorch loop."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from robust_sgd.networks.label_filter import LabelFilter
+from robust_sgd.networks.label_ranks import KeepByLabel
+from robust_sgd.networks.method import Method
 from robust_sgd.networks.selection import keep_lowest
 
 if TYPE_CHECKING:
     from robust_sgd.networks.batch_scoring import scoring
-    from robust_sgd.networks.truncated import Truncated
+    from robust_sgd.networks.truncated import Truncated, TruncatedAdagrad
 
-__all__ = ["LabelFilter", "Truncated", "keep_lowest", "scoring"]
+__all__ = [
+    "KeepByLabel",
+    "LabelFilter",
+    "Method",
+    "Truncated",
+    "TruncatedAdagrad",
+    "keep_lowest",
+    "scoring",
+]
+NEED_TORCH = {"Truncated": "truncated", "TruncatedAdagrad": "truncated", "scoring": "batch_scoring"}
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that fused runs and commands do not spend seconds loading PyTorch.
-    if name == "Truncated":
-        from robust_sgd.networks.truncated import Truncated
-
-        return Truncated
-    if name == "scoring":
-        from robust_sgd.networks.batch_scoring import scoring
-
-        return scoring
+    if name in NEED_TORCH:
+        return getattr(import_module(f"{__name__}.{NEED_TORCH[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -58,6 +58,12 @@ def resnet18(blueprint: Blueprint, original_stem: bool = False) -> nn.Module:
     return modules.resnet18(blueprint.shape[0], blueprint.classes, blueprint.width, original_stem)
 
 
+def convnet5(blueprint: Blueprint) -> nn.Module:
+    from robust_sgd.networks.autograd import modules
+
+    return modules.convnet5(blueprint.shape[0], blueprint.classes, blueprint.width)
+
+
 def mlp(blueprint: Blueprint) -> nn.Module:
     from robust_sgd.networks.autograd import modules
 
@@ -74,6 +80,7 @@ def survives_two_poolings(shape: tuple[int, ...]) -> bool:
 
 ARCHITECTURES = {
     "convnet": Architecture(convnet, survives_two_poolings, has_dropout=True),
+    "convnet5": Architecture(convnet5, is_image, has_width=True),
     "resnet18": Architecture(resnet18, is_image, has_width=True),
     "resnet18-7x7": Architecture(partial(resnet18, original_stem=True), is_image, has_width=True),
     "mlp": Architecture(mlp, has_width=True, has_dropout=True),

@@ -2,41 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-from robust_sgd.networks.losses import cross_entropy
+from robust_sgd.networks.arrays import Floats, Integers, Masks
 
 if TYPE_CHECKING:
-    from torch import Tensor
-
     from robust_sgd.datasets.examples import Examples
+    from robust_sgd.networks.method import Method
 
-Floats = NDArray[np.float32]
-Integers = NDArray[np.int64]
-Masks = NDArray[np.bool_]
 Weights = dict[str, Floats]
 """Parameters under PyTorch's names and in its layout."""
-Select = Callable[["Tensor", "Tensor"], "Tensor"]
-"""From a batch's losses and labels, the indices to step on."""
-Loss = Callable[["Tensor", "Tensor"], "Tensor"]
-"""From a batch's logits and labels, a loss for each sample."""
-Model = Literal["linear", "truncated", "adam"]
+Model = Literal["linear", "truncated", "truncated_adagrad", "adam"]
 """aProx's model of the loss. The linear one gives SGD's step. Adam's is there as a control."""
 
 SCORING_PASS, STEPPING_PASS = 0, 1
 PEER = "peer."
+MOMENT = ":"
+"""It parts a parameter's name from what the optimiser remembers of it: `fc1.bias:exp_avg`."""
 
 
 class Rule(NamedTuple):
-    """What a step does with its batch. The default is plain SGD."""
+    """What the steps of one epoch do with their batches."""
 
-    select: Select | None = None
-    loss: Loss = cross_entropy
+    loss_from: Method
+    select_from: Method | None = None
+    """None keeps whole batches."""
+    epoch: int = 0
     model: Model = "linear"
+    momentum: float = 0
+    weight_decay: float = 0
+    one_pass: bool = False
+    """Whether a step descends the losses that it selected by, without a second pass."""
 
 
 class Steps(NamedTuple):
@@ -44,6 +40,8 @@ class Steps(NamedTuple):
     """For each step, the mean loss that it descended."""
     kept: Masks
     """For each step, which samples of its batch it kept."""
+    logits: Floats
+    """For each step, the outputs of its first pass. NaN for a sample that no pass saw."""
 
 
 class Engine(Protocol):
@@ -86,3 +84,8 @@ def split_weights(weights: Weights) -> list[Weights]:
     first = {name: value for name, value in weights.items() if not name.startswith(PEER)}
     peer = {name.removeprefix(PEER): weights[name] for name in weights if name not in first}
     return [first, peer] if peer else [first]
+
+
+def plain_weights(weights: Weights) -> Weights:
+    """The first network's, without the optimiser's moments."""
+    return {name: value for name, value in split_weights(weights)[0].items() if MOMENT not in name}

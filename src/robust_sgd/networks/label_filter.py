@@ -1,18 +1,18 @@
 """Find the labels to trust, without being told how many are wrong. It needs only NumPy."""
 
+import io
 import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-WARMUP = 8
+from robust_sgd.networks.arrays import as_array, margins, softmax
+from robust_sgd.networks.clusters import Classes, Matrix, closeness_to_clusters
+from robust_sgd.networks.safeguards import safe_to_drop
+
+LONGEST_WARMUP = 8
 NEWEST_WEIGHT = 0.2
-LEAST_KEPT = 0.25
-MOST_ROUNDS = 30
-Matrix = NDArray[np.float32]
-"""A row for each sample, and a column for each class."""
-Classes = NDArray[np.int64]
 
 
 class LabelFilter:
@@ -20,18 +20,19 @@ class LabelFilter:
 
     1. Keep a moving average of each sample's predicted probabilities, as SELF does (Nguyen et
        al., 2020).
-    2. Centre these, and cluster them by direction (spherical k-means), with one cluster for each
-       class.
-    3. Try several starts, and take the clustering that agrees with the most labels.
-    4. After a warm-up, keep the samples whose label is their cluster's class.
-    5. Always keep the most plausible quarter of each label, so that no class can starve.
+    2. Cluster these by their direction from the uniform guess, with one cluster for each class.
+    3. After a warm-up, drop the samples that lie in another cluster than their label's.
+    4. Drop none until the network has learned every class.
+    5. Drop none unless such samples occur even where it is surest: mere overlap is no noise.
+    6. Until it tells the classes well apart, drop only where it is surest.
 
     Why clusters? If 45% of the 2s are labelled 3, a network says "2 or 3" to every 2, and its
     best guess is a coin toss. But it says "3 or 4" to every 3, so the two are far apart.
 
     Args:
         labels: the class number of every training sample, from 0. Some may be wrong.
-        warmup: for how many epochs all samples are kept.
+        warmup: for how many updates all samples are kept. By default, it starts at once
+            with the most suspicious eighth of what it would drop, and adds an eighth each update.
 
     Attributes:
         kept: the indices to train on in the next epoch, in increasing order.
@@ -46,18 +47,18 @@ class LabelFilter:
     2
     """
 
-    def __init__(self, labels: ArrayLike, warmup: int = WARMUP) -> None:
+    def __init__(self, labels: ArrayLike, warmup: int | None = None) -> None:
         given = as_array(labels)
         if given.ndim != 1 or not given.size:
             raise ValueError(f"labels must be a list with one label a sample, not {given.shape}")
         is_number = given.dtype.kind in "biuf" and np.isfinite(given).all()
         if not is_number or (given < 0).any() or (given % 1 != 0).any():
             raise ValueError("labels must be class numbers: whole numbers from 0")
-        if not isinstance(warmup, int | np.integer) or warmup < 0:
+        if warmup is not None and (not isinstance(warmup, int | np.integer) or warmup < 0):
             raise ValueError(f"warmup must be a whole number of epochs, not {warmup!r}")
         # An output that no label names gets no cluster, or it would split another class's.
         self._classes, self._labels = np.unique(given.astype(np.int64), return_inverse=True)
-        self._warmup, self._updates = int(warmup), 0
+        self._warmup, self._updates = None if warmup is None else int(warmup), 0
         self._average: Matrix = np.zeros((len(given), len(self._classes)), np.float32)
         self._clusters: Classes = self._labels
         self.kept: NDArray[np.int64] = np.arange(len(given))
@@ -65,21 +66,19 @@ class LabelFilter:
 
     def update(self, logits: ArrayLike) -> None:
         """Call it after each epoch, with the outputs for all training samples, dropout off."""
-        newest = softmax(self._checked(logits)[:, self._classes])
-        self._average = (1 - NEWEST_WEIGHT) * self._average + NEWEST_WEIGHT * newest
+        self._average = averaged(self._average, self._checked(logits)[:, self._classes])
         self._updates += 1
         if len(self._classes) == 1:
             return
-        centred = self._average - middle_of(self._average, self._clusters)
-        standardised = (centred - centred.mean(axis=0)) / np.maximum(centred.std(axis=0), 1e-12)
-        starts = self._clusters, centred.argmax(axis=1), standardised.argmax(axis=1)
-        directions = unit_rows(centred)
-        tries = (spherical_k_means(directions, start) for start in starts)
-        self._clusters = max(tries, key=lambda clusters: np.sum(clusters == self._labels))
-        closeness = centred @ centres_of(directions, self._clusters).T
-        self.suspicion = best_rival_minus_own(closeness, self._labels)
-        if self._updates >= self._warmup:
-            self.kept = trusted_samples(self.suspicion, self._labels)
+        closeness = closeness_to_clusters(self._average, self._labels, self._clusters)
+        self._clusters = closeness.argmax(axis=1)
+        self.suspicion = -margins(closeness, self._labels)
+        if self._updates >= (self._warmup or 0):
+            dropped = np.flatnonzero(safe_to_drop(self._average, closeness, self._labels))
+            if self._warmup is None:  # an early network's mistakes are its least sure verdicts
+                count = math.ceil(len(dropped) * self._updates / LONGEST_WARMUP)
+                dropped = dropped[np.argsort(-self.suspicion[dropped], kind="stable")[:count]]
+            self.kept = np.delete(np.arange(len(self._labels)), dropped)
 
     def _checked(self, logits: ArrayLike) -> Matrix:
         matrix, samples, least = as_array(logits), len(self._labels), self._classes[-1] + 1
@@ -93,65 +92,33 @@ class LabelFilter:
         return matrix.astype(np.float32)
 
     def state_dict(self) -> dict[str, Any]:
-        """All that it has learned, as arrays and numbers, for a checkpoint."""
-        return dict(vars(self))
+        """All that it has learned. Arrays become bytes, which a plain `torch.load` accepts."""
+        return {name: packed(value) for name, value in vars(self).items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        if set(state) != set(vars(self)):
+            raise ValueError("this is not the state of a LabelFilter")
+        values = {name: unpacked(value) for name, value in state.items()}
+        theirs, ours = values["_classes"][values["_labels"]], self._classes[self._labels]
+        if not np.array_equal(theirs, ours):
+            raise ValueError(
+                f"this state belongs to a filter with other labels: it has {len(theirs)}, and they "
+                f"are not this filter's {len(ours)} in the same order"
+            )
+        vars(self).update(values)
 
 
-def as_array(values: Any) -> NDArray[Any]:
-    if hasattr(values, "detach"):  # a tensor, on any device and maybe of a type that NumPy lacks
-        values = values.detach().cpu()
-        values = values.float() if values.is_floating_point() else values
-        return np.asarray(values.numpy())
-    return np.asarray(values)
+def averaged(average: Matrix, logits: Matrix) -> Matrix:
+    """The moving average of the predicted probabilities, after one more prediction."""
+    return np.asarray((1 - NEWEST_WEIGHT) * average + NEWEST_WEIGHT * softmax(logits))
 
 
-def softmax(logits: Matrix) -> Matrix:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+def packed(value: Any) -> Any:
+    if not isinstance(value, np.ndarray):
+        return value
+    np.save(buffer := io.BytesIO(), value)
+    return buffer.getvalue()
 
 
-def unit_rows(matrix: Matrix) -> Matrix:
-    return np.asarray(matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-12))
-
-
-def cluster_sums(matrix: Matrix, clusters: Classes) -> Matrix:
-    sums = [np.bincount(clusters, column, minlength=matrix.shape[1]) for column in matrix.T]
-    return np.stack(sums, axis=1).astype(np.float32)
-
-
-def middle_of(matrix: Matrix, clusters: Classes) -> NDArray[np.float32]:
-    """The mean of the clusters' means. The plain mean would lie inside a class that dominates."""
-    sizes = np.bincount(clusters, minlength=matrix.shape[1])
-    means = cluster_sums(matrix, clusters)[sizes > 0] / sizes[sizes > 0, None]
-    return np.asarray(means.mean(axis=0), np.float32)
-
-
-def centres_of(directions: Matrix, clusters: Classes) -> Matrix:
-    """Each cluster's mean direction. An empty one points along its own class's axis."""
-    axes = np.eye(directions.shape[1], dtype=np.float32)
-    return unit_rows(cluster_sums(directions, clusters) + 1e-3 * axes)
-
-
-def spherical_k_means(directions: Matrix, clusters: Classes) -> Classes:
-    for _ in range(MOST_ROUNDS):
-        nearest = (directions @ centres_of(directions, clusters).T).argmax(axis=1)
-        if np.array_equal(nearest, clusters):
-            break
-        clusters = nearest
-    return clusters
-
-
-def best_rival_minus_own(closeness: Matrix, labels: Classes) -> NDArray[np.float32]:
-    is_own = np.arange(closeness.shape[1]) == labels[:, None]
-    return np.asarray(np.where(is_own, -np.inf, closeness).max(axis=1) - closeness[is_own])
-
-
-def trusted_samples(suspicion: NDArray[np.float32], labels: Classes) -> NDArray[np.int64]:
-    trusted = suspicion <= 0
-    by_label_then_suspicion = np.lexsort((suspicion, labels))
-    for samples in np.split(by_label_then_suspicion, np.cumsum(np.bincount(labels))[:-1]):
-        trusted[samples[: math.ceil(LEAST_KEPT * len(samples))]] = True
-    return np.flatnonzero(trusted)
+def unpacked(value: Any) -> Any:
+    return np.load(io.BytesIO(value)) if isinstance(value, bytes) else value

@@ -1,17 +1,18 @@
-"""A user's network, loss or selection rule. Their file runs only once a run trains."""
+"""A user's network, method, loss or selection rule. Their file runs only once a run trains."""
 
 from __future__ import annotations
 
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from robust_sgd.common.errors import UserError
+from robust_sgd.networks.arrays import as_indices
+from robust_sgd.networks.method import Batch, Method, Task
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -34,48 +35,58 @@ def function_named(name: str) -> Any:
     module.__file__ = str(file.path)
     exec(compile(file.path.read_bytes(), file.path, "exec", dont_inherit=True), vars(module))
     if not callable(function := getattr(module, file.part, None)):
-        raise UserError(f"{file.path}: {file.part} is not a function")
+        raise UserError(f"{file.path}: {file.part} is neither a function nor a class")
     return function
 
 
-def wrong_result(name: str, wanted: str, found: Any) -> UserError:
-    file, kind = file_of(name), type(found).__name__
+def class_named(name: str) -> type[Method]:
+    kind = function_named(name)
+    if not (isinstance(kind, type) and issubclass(kind, Method)):
+        raise UserError(f"{place_of(name)} must be a subclass of robust_sgd.networks.Method")
+    return kind
+
+
+def place_of(name: str, hook: str = "") -> str:
+    file = file_of(name)
+    return f"{file.path}: {file.part}.{hook}" if hook else f"{file.path}: {file.part}"
+
+
+def wrong_result(place: str, wanted: str, found: Any) -> UserError:
+    kind = type(found).__name__
     shown = f"{kind} of shape {tuple(found.shape)}" if hasattr(found, "shape") else kind
-    return UserError(f"{file.path}: {file.part} must return {wanted}, but gave a {shown}")
+    return UserError(f"{place} must return {wanted}, but gave a {shown}")
 
 
-@dataclass(frozen=True)
-class OwnLoss:
-    name: str
+class CheckedHook(Method):
+    """Calls a user's `loss` or `select`, and checks what it returns."""
 
-    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
+    def __init__(self, task: Task, place: str, hook: Callable[[Tensor, Batch], Any]) -> None:
+        super().__init__(task)
+        self.place, self.hook = place, hook
+
+    @classmethod
+    def of_function(cls, task: Task, name: str) -> CheckedHook:
+        """A function takes the batch's labels, and not the batch."""
+        function = function_named(name)
+        return cls(task, place_of(name), lambda values, batch: function(values, batch.labels))
+
+    def loss(self, logits: Tensor, batch: Batch) -> Tensor:
         import torch
 
-        losses = function_named(self.name)(logits, labels)
-        if not isinstance(losses, torch.Tensor) or losses.shape != labels.shape:
-            raise wrong_result(self.name, f"a tensor of {len(labels)} losses, one a sample", losses)
+        losses = self.hook(logits, batch)
+        if not isinstance(losses, torch.Tensor) or losses.shape != batch.labels.shape:
+            wanted = f"a tensor of {len(logits)} losses, one a sample"
+            raise wrong_result(self.place, wanted, losses)
         return losses
 
-
-@dataclass(frozen=True)
-class OwnSelection:
-    name: str
-
-    def __call__(self, losses: Tensor, labels: Tensor) -> Tensor:
+    def select(self, losses: Tensor, batch: Batch) -> Tensor:
         import torch
 
-        found = function_named(self.name)(losses, labels)
-        wanted = f"indices from 0 to {len(losses) - 1}"
+        found = self.hook(losses, batch)
         try:
-            chosen = torch.as_tensor(found, device=losses.device)
-        except (TypeError, ValueError, RuntimeError):
-            raise wrong_result(self.name, wanted, found) from None
-        if chosen.dtype == torch.bool and chosen.shape == losses.shape:
-            return chosen.nonzero().flatten()
-        whole = not (chosen.is_floating_point() or chosen.dtype == torch.bool) or not chosen.numel()
-        if chosen.ndim > 1 or not whole or ((chosen < 0) | (chosen >= len(losses))).any():
-            raise wrong_result(self.name, wanted, found)
-        return chosen.long().flatten()
+            return torch.as_tensor(as_indices(found, len(losses)), device=losses.device)
+        except ValueError as error:
+            raise UserError(f"{self.place} must return {error}") from None
 
 
 def own_network(blueprint: Blueprint) -> nn.Module:
@@ -84,11 +95,12 @@ def own_network(blueprint: Blueprint) -> nn.Module:
     name, classes = blueprint.architecture, blueprint.classes
     network = function_named(name)(blueprint.shape, classes)
     if not isinstance(network, torch.nn.Module):
-        raise wrong_result(name, "a torch.nn.Module", network)
+        raise wrong_result(place_of(name), "a torch.nn.Module", network)
     with torch.no_grad():  # this also gives lazy layers their sizes
         outputs = network.eval()(torch.zeros(2, *blueprint.shape))
     if getattr(outputs, "shape", None) != (2, classes):
-        raise wrong_result(name, f"a network that maps 2 inputs to shape (2, {classes})", outputs)
+        wanted = f"a network that maps 2 inputs to shape (2, {classes})"
+        raise wrong_result(place_of(name), wanted, outputs)
     return network
 
 

@@ -1,11 +1,7 @@
-"""Which samples of a batch a step uses.
-
-A selection rule is a function of a batch's losses and labels that returns the indices to keep.
-"""
+"""Which samples of a batch MKL-SGD steps on."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -41,11 +37,7 @@ def keep_lowest(losses: Tensor, keep: float, among: Tensor | None = None) -> Ten
     >>> keep_lowest(torch.tensor([0.9, 0, 7.0, 0]), keep=0.5, among=labels != -100)
     tensor([0])
     """
-    if losses.ndim != 1 or len(losses) == 0:
-        raise ValueError(
-            f"losses must hold one loss per sample (reduction='none'), "
-            f"but its shape is {tuple(losses.shape)}"
-        )
+    check_one_loss_a_sample(losses)
     if among is not None:
         if among.shape != losses.shape or str(among.dtype) != "torch.bool":
             raise ValueError(f"among must be a boolean mask of shape {tuple(losses.shape)}")
@@ -54,24 +46,9 @@ def keep_lowest(losses: Tensor, keep: float, among: Tensor | None = None) -> Ten
     return losses.argsort(stable=True)[: kept_count(len(losses), keep)]
 
 
-@dataclass(frozen=True)
-class FixedShare:
-    """A rule that keeps the same fraction of every batch."""
-
-    keep: float
-
-
-class Lowest(FixedShare):
-    """MKL-SGD's rule: keep the lowest losses."""
-
-    def __call__(self, losses: Tensor, labels: Tensor) -> Tensor:
-        return keep_lowest(losses, self.keep)
-
-
-class AtRandom(FixedShare):
-    """A control that ignores the losses. A batch is in random order, so it keeps the first."""
-
-    def __call__(self, losses: Tensor, labels: Tensor) -> Tensor:
-        import torch
-
-        return torch.arange(kept_count(len(losses), self.keep), device=losses.device)
+def check_one_loss_a_sample(losses: Tensor) -> None:
+    if losses.ndim != 1 or len(losses) == 0:
+        raise ValueError(
+            f"losses must hold one loss per sample (reduction='none'), "
+            f"but its shape is {tuple(losses.shape)}"
+        )

@@ -1,13 +1,14 @@
-"""One epoch of training, and the evaluation. Both are the same for every engine and method."""
+"""One epoch of training, and the learning rates. Both are the same for every engine and method."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from robust_sgd.common.streams import stream
 from robust_sgd.datasets.examples import Examples
-from robust_sgd.networks.engine import Engine, Floats, Integers, Masks, Rule
+from robust_sgd.networks.arrays import Floats, Integers, Masks, margins
+from robust_sgd.networks.engine import Engine, Rule
 
 
 class Epoch(NamedTuple):
@@ -15,11 +16,10 @@ class Epoch(NamedTuple):
     """For each step, the mean loss that it descended."""
     kept: Integers
     """The examples that its steps kept."""
-
-
-class Evaluation(NamedTuple):
-    loss: float
-    correct: Masks
+    seen: Integers
+    """The examples of its batches."""
+    margins: Floats
+    """For each of those, its label's logit minus the largest other."""
 
 
 def step_decay(
@@ -27,6 +27,12 @@ def step_decay(
 ) -> list[float]:
     """The learning rate of each epoch t = 1, 2, …: divided by `factor` in steps, and by t^power."""
     return [initial * factor ** -(t // every) * (t + 1) ** -power for t in range(epochs)]
+
+
+def cosine_decay(initial: float, epochs: int, power: float = 0) -> list[float]:
+    """The learning rate of each epoch t = 1, 2, …: half a cosine wave, divided by t^power."""
+    waves = ((1 + math.cos(math.pi * t / epochs)) / 2 for t in range(epochs))
+    return [initial * wave * (t + 1) ** -power for t, wave in enumerate(waves)]
 
 
 def draw_masks(rng: np.random.Generator, shape: tuple[int, ...], dropout: float) -> Masks:
@@ -46,26 +52,14 @@ def train_epoch(
     batch_size: int,
     dropout: float,
     seed: int,
-    epoch: int,
 ) -> Epoch:
     """Step through the `used` examples in a new order, without the last partial batch."""
     steps = len(used) // batch_size
-    order = used[stream(seed, "order", epoch).permutation(len(used))]
+    order = used[stream(seed, "order", rule.epoch).permutation(len(used))]
     batches = order[: steps * batch_size].reshape(steps, batch_size)
     shape = (steps, 2, batch_size, engine.dropout_units)
-    masks = draw_masks(stream(seed, "dropout", epoch), shape, dropout)
+    masks = draw_masks(stream(seed, "dropout", rule.epoch), shape, dropout)
     taken = engine.train(examples, batches, masks, rule, learning_rate)
-    return Epoch(taken.loss, batches[taken.kept])
-
-
-def cross_entropies(logits: Floats, labels: Integers) -> NDArray[np.float64]:
-    exact = logits.astype(np.float64)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.logaddexp.reduce(exact, axis=1) - exact[np.arange(len(exact)), labels])
-
-
-def evaluate(logits: Floats, labels: Integers) -> Evaluation:
-    """The mean cross-entropy and the hits. Outputs that are not finite miss."""
-    with np.errstate(invalid="ignore"):
-        loss = float(np.mean(cross_entropies(logits, labels)))
-    return Evaluation(loss, (logits.argmax(axis=1) == labels) & np.isfinite(logits).all(axis=1))
+    seen = batches.ravel()
+    seen_margins = margins(taken.logits.reshape(len(seen), -1), examples.labels[seen])
+    return Epoch(taken.loss, batches[taken.kept], seen, seen_margins)

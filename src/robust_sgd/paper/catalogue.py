@@ -16,7 +16,7 @@ from robust_sgd.experiments.config import (
     read_experiments,
     shipped_experiments,
 )
-from robust_sgd.experiments.versions import current_digests
+from robust_sgd.experiments.versions import trains_alike
 from robust_sgd.paper.notes import notes_in
 from robust_sgd.paper.printed import reference
 from robust_sgd.paper.topics import CLAIMS, CLAIMS_RESULT, RESULTS
@@ -31,7 +31,7 @@ class Catalogue:
     ) -> None:
         """With a `config_file`, it holds that file's experiments and nothing else."""
         self.workspace, self.config_file = workspace, config_file
-        self.store = Store(workspace, current_digests(), strict)
+        self.store = Store(workspace, trains_alike, strict)
         self.notes = [] if config_file else notes_in(workspace)
         if config_file:
             self.experiments = own_experiments(config_file, workspace)

@@ -105,7 +105,7 @@ def draw_paper_vs_ours(table: pd.DataFrame) -> Drawing:
 
 
 def compare_cells(axes: Axes, cells: pd.DataFrame) -> None:
-    labels = {name: method.label for name, method in METHODS.items()}
+    labels = {name: method.title for name, method in METHODS.items()}
     axes.set_xticks(cells.index, cells["column"].replace(labels))
     hollow = {"color": style.BLACK, "markerfacecolor": "none", "markersize": 7}
     axes.plot(cells.index, cells.paper, "D", label="The paper", zorder=3, **hollow)

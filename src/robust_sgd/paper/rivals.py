@@ -64,7 +64,7 @@ def rivals_table(evidence: Evidence) -> Table:
             return ["not run" if cell else "", "", ""]
         return [our_value(cell), f"{worst_class(cell):.1f}", f"{time(cell):.1f}"]
 
-    told = {cell.spec.method.label: cell.spec.method.told for cell in cells}
+    told = {cell.label: cell.spec.method.told for cell in cells}
     header, rows = arranged(cells)
     blocks = [[["", "is told", *(told[label] for label in header)]]]
     for name, row in rows.items():
@@ -89,6 +89,8 @@ def draw_rivals(table: pd.DataFrame) -> Drawing:
         setting=list(map(setting_name, table.variant, table.eps)),
         method=table.method.where(table.told != "the noise rate", table.method + " (told ε)"),
     )
+    table.method += np.where(table.outdated.groupby(table.method).transform("any"), " ‡", "")
+    outdated = " ‡ comes from an earlier definition." if table.outdated.any() else ""
     order = {"index": table.method.unique(), "columns": table.setting.unique()}
     figure, [grid] = style.panels(1, len(PANELS), 4.1, 3.9, sharey=True)
     for axes, (column, (title, number, ends)) in zip(grid, PANELS.items(), strict=True):
@@ -99,7 +101,7 @@ def draw_rivals(table: pd.DataFrame) -> Drawing:
     return Drawing(
         figure,
         f"Darker is better. Accuracy is the mean of {table.n.max()} paired seeds; the table has "
-        f"its intervals. The oracle trains on the right labels only.",
+        f"its intervals. The oracle trains on the right labels only.{outdated}",
     )
 
 

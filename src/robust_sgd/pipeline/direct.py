@@ -7,6 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
+from robust_sgd.experiments.run_data import downloads_of
 from robust_sgd.experiments.runs import Run
 from robust_sgd.pipeline.calls import call
 from robust_sgd.pipeline.forking import FOR_TRAINING, run_job
@@ -27,7 +28,7 @@ def retrain(plan: Plan, runs: Sequence[Run], cores: str) -> list[Run]:
     if gpus := plan.gpus_for(runs):
         workers = min(workers, gpus * plan.options.runs_per_gpu)
     with lock_folder(workspace):
-        for dataset in {run.spec.dataset for run in runs}:
+        for dataset in {name for run in runs for name in downloads_of(run.spec)}:
             fetch_dataset(workspace, dataset)
         jobs = []
         for run, path in zip(runs, paths, strict=True):

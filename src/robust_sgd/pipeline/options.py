@@ -28,7 +28,7 @@ class Options(Frozen):
     retrain: Names = ()
     """Results whose costly runs train unless they have a local record."""
     train_missing: Names = ()
-    """Results whose costly runs train only if they have no record at all."""
+    """Results whose costly runs train only if they have no current record."""
     experiments: Path | None = None
     device: Device | None = None
     runs_per_gpu: int = Field(1, ge=1)

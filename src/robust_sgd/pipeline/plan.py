@@ -60,7 +60,7 @@ class Plan:
             return False
         if not self.catalogue.is_costly([run.experiment]) or run.experiment in self.retrained:
             return True
-        return run.source is None and run.experiment in self.completed
+        return (run.source is None or run.is_outdated) and run.experiment in self.completed
 
     @cached_property
     def to_train(self) -> dict[tuple[Spec, str], Run]:

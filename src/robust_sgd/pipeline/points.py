@@ -15,6 +15,7 @@ from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.experiments.config import ConvexExperiment
 from robust_sgd.experiments.convex_grids import PROBLEM_AXES, ConvexGrid
 from robust_sgd.experiments.convex_methods import ConvexMethod
+from robust_sgd.experiments.versions import trains_alike
 from robust_sgd.pipeline.jobs.convex import run_grid
 from robust_sgd.pipeline.plan import Plan
 from robust_sgd.records.store import Store
@@ -105,7 +106,7 @@ def grids_where(plan: Plan, where: Where) -> dict[str, list[ConvexGrid]]:
 
 def recomputed_rows(plan: Plan, result: Result, where: Where) -> list[Row]:
     with TemporaryDirectory() as folder:
-        store, evidence = Store(Workspace(Path(folder)), {}), list[Evidence]()
+        store, evidence = Store(Workspace(Path(folder)), trains_alike), list[Evidence]()
         for name, grids in grids_where(plan, where).items():
             experiment = ConvexExperiment.model_construct(grids=tuple(grids))
             evidence.append(replace(plan.evidence[name], experiment=experiment, store=store))

@@ -28,6 +28,6 @@ def seconds_an_image(spec: Spec, engine: str, device: str) -> float:
 def minutes(spec: Spec, engine: str, device: str) -> int:
     evaluations = spec.epochs if spec.evaluate_every_epoch else 1
     images = spec.epochs * spec.train_size + evaluations * (spec.train_size + TEST_IMAGES) / 3
-    if spec.method.has_peer or spec.method.filter.judges:
+    if spec.method.selects:
         images *= 2
     return 5 + math.ceil(MARGIN * images * seconds_an_image(spec, engine, device) / 60)

@@ -39,7 +39,10 @@ def rerun_cell(plan: Plan, cell: Cell, runs: list[Run], cores: str) -> dict[str,
     asked = {run.spec: run for run in (*runs, *cell.runs)}.values()
     published_first = [replace(run, stored=run.published(store) or run.stored) for run in asked]
     earlier, new = with_runs(cell, published_first), with_runs(cell, retrain(plan, runs, cores))
-    if pairs := pairs_of(new.runs, earlier.runs):
+    if any(run.is_outdated for run in earlier.runs):
+        reason = "the published runs come from an earlier definition of the method"
+        comparison = Comparison("nothing to compare", reason)
+    elif pairs := pairs_of(new.runs, earlier.runs):
         comparison = compare(pairs, list(earlier.rows.test_accuracy))
     else:
         comparison = against_tracked_table(table.name, new)
@@ -78,7 +81,7 @@ def recompute_published(audit: Audit, plan: Plan, count: int, cores: str) -> Non
         for cell in evidence.cells:
             published = with_runs(cell, [replace(r, stored=r.published(store)) for r in cell.runs])
             for run in published.runs:
-                if plan.device_for(run) == "cpu":
+                if plan.device_for(run) == "cpu" and not run.is_outdated:
                     candidates.setdefault((run.spec, run.engine), (run, published.accuracies))
     if count > len(candidates):
         available = counted(len(candidates), "published run")

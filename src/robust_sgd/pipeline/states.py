@@ -23,7 +23,8 @@ def state(plan: Plan, *targets: Target, new: Collection[Path] = ()) -> str:
         costly = evidence.experiment.costly
         absent = "not run" if costly else "not computed"
         for job in evidence.jobs:
-            counts["computed now" if file_of(job) in new else job.source or absent] += 1
+            source = "outdated" if isinstance(job, Run) and job.is_outdated else job.source
+            counts["computed now" if file_of(job) in new else source or absent] += 1
         if costly:
             counts["stale"] += len(evidence.stale_records)
     listed = [f"{count} {words}" for words, count in counts.items() if count]
@@ -37,6 +38,9 @@ def advice(plan: Plan) -> list[str]:
         if evidence.experiment.costly and not evidence.complete:
             command = plan.command("reproduce", *evidence.to_compute)
             lines.append(f"To train the missing runs of {name}: {command}")
+        elif any(run.is_outdated for run in evidence.runs):
+            command = plan.command("reproduce", *evidence.to_compute)
+            lines.append(f"To retrain the runs of an earlier definition in {name}: {command}")
         if evidence.experiment.costly and evidence.stale_records:
             folder = plan.workspace.relative(plan.workspace.runs / name)
             lines.append(

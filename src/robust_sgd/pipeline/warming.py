@@ -9,7 +9,7 @@ from robust_sgd.experiments import versions
 
 CACHED = (
     *(digests.syntax_tree, digests.imports_of, digests.module_digest),
-    *(versions.training_digest, versions.convex_digest),
+    *(versions.part_digest, versions.convex_digest),
 )
 
 
@@ -25,7 +25,8 @@ def forget_digests_if_edited() -> None:
 
 
 TIMES = times_of_the_code()
-versions.current_digests()
+for part in versions.PARTS:
+    versions.current_digests(part)
 versions.convex_digest()
 cpu_target.target_context.refresh()  # loading a compiled function would do this
 gc.freeze()  # or a job's first collection would copy all that it shares with the server

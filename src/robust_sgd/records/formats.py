@@ -18,10 +18,20 @@ class Metrics(Frozen):
     test_loss: Measured
     train_loss: Measured
     class_accuracy: list[float]
-    noise_rate: float
-    clean_share: float
+    noise_rate: float | None
+    clean_share: float | None
+    """These two are None where the true labels are not known."""
     loss_at_step_20: Measured
     curves: dict[str, list[Measured]]
+    kept_share: float | None = None
+    last_accuracy: float | None = None
+    picked_epoch: int | None = None
+    auc: Measured = None
+    precision: Measured = None
+    recall: Measured = None
+    margin_auc: Measured = None
+    margin_precision: Measured = None
+    margin_recall: Measured = None
 
 
 class Provenance(Frozen):
@@ -49,6 +59,14 @@ class Record(Frozen):
     status: Literal["ok", "diverged"]
     metrics: Metrics
     provenance: Provenance
+
+    def known_metrics(self) -> dict[str, Any]:
+        """The metrics that it holds, without those that its labels cannot tell."""
+        known = self.metrics.model_dump(exclude_unset=True)
+        if not self.spec.knows_true_labels:  # a record may hold 0 and 1 in their place
+            known |= {"noise_rate": None, "clean_share": None}
+            known["curves"].pop("clean_share", None)
+        return known
 
     def line(self) -> str:
         # Without the fields that it lacked when read, so that an old record stays as it was.

@@ -4,29 +4,32 @@ Defaults are the paper's MNIST protocol. They never change, since ids and stored
 them: a new setting must default to the old behaviour.
 """
 
+import re
 from collections.abc import Collection
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    field_validator,
+)
 
 from robust_sgd.common.digests import text_digest
-from robust_sgd.common.fields import AnyCase, Frozen, Rate
+from robust_sgd.common.fields import AnyCase, Frozen, Rate, one_of
 from robust_sgd.common.own_files import is_own
 from robust_sgd.datasets.noise import canonical_noise
 from robust_sgd.datasets.registry import DATASETS, dataset_named, is_at_hand
 from robust_sgd.networks.architectures import ARCHITECTURES, Blueprint
 from robust_sgd.networks.engine import Model
-from robust_sgd.networks.methods import (
-    LOSSES,
-    Method,
-    OracleKind,
-    canonical_name,
-    method_named,
-    name_in_id,
-)
+from robust_sgd.networks.engines import Demands
+from robust_sgd.networks.methods import LOSSES, ORACLES, SELECTIONS
+from robust_sgd.networks.recipes import Recipe, canonical_name, name_in_id, recipe_for
 
 LONGEST_ID = 241
-"""An id is a file's name. With what a partial file adds, that has at most 255 bytes."""
+"""An id is a file's name. With its longest suffix, that has at most 255 bytes."""
 
 
 def built_in_or_own(registry: Collection[str], own: str) -> AfterValidator:
@@ -39,7 +42,25 @@ def built_in_or_own(registry: Collection[str], own: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-MethodName = Annotated[str, BeforeValidator(canonical_name)]
+def method_name(value: object) -> str:
+    return str(value) if is_own(value) else canonical_name(value)
+
+
+def sorted_pairs(parameters: Any) -> Any:
+    if not isinstance(parameters, dict):
+        return parameters
+    for name, value in parameters.items():
+        if not str(name).isidentifier() or not isinstance(value, Scalar):
+            raise ValueError(f"{name}: expected a name with a number, a word, true or false")
+    return sorted(parameters.items())
+
+
+Scalar = bool | int | float | str | None
+Parameters = Annotated[
+    tuple[tuple[str, Scalar], ...], BeforeValidator(sorted_pairs), PlainSerializer(dict)
+]
+"""A mapping in a config and in a record, and pairs here, so that a spec can be hashed."""
+MethodName = Annotated[str, BeforeValidator(method_name)]
 LossName = Annotated[str, AnyCase, built_in_or_own(LOSSES, "a function such as mine.py:loss")]
 RuleName = Annotated[str, built_in_or_own((), "a function such as mine.py:choose")]
 
@@ -58,7 +79,7 @@ class Settings(Frozen):
     dropout: Rate = 0.5
     evaluate_every_epoch: bool = False
     decay_power: float = Field(0.0, ge=0, le=1)
-    selection: Annotated[Literal["lowest", "random"], AnyCase] = "lowest"
+    selection: Annotated[str, AnyCase, one_of(SELECTIONS)] = "lowest"
     model: Annotated[Model, AnyCase] = "linear"
     width: int = Field(64, gt=0, le=512)
     architecture: (
@@ -73,7 +94,16 @@ class Settings(Frozen):
     warmup: int = Field(0, ge=0)
     augment: bool = False
     """Whether training images are flipped and cropped at random."""
-    oracle: Annotated[OracleKind, AnyCase] = "clean_samples"
+    oracle: Annotated[str, AnyCase, one_of(ORACLES)] = "clean_samples"
+    momentum: Rate = 0.0
+    weight_decay: float = Field(0.0, ge=0)
+    schedule: Annotated[Literal["steps", "cosine"], AnyCase] = "steps"
+    validation: Rate = 0.0
+    """The share of the given labels that is held out, and picks the epoch that is tested."""
+    one_pass: bool = False
+    """Whether a step descends the losses that it selected by, without a second pass."""
+    curves_by_class: bool = False
+    save_weights: bool = False
 
     @field_validator("architecture")
     @classmethod
@@ -85,6 +115,14 @@ class Settings(Frozen):
     def architecture_name(self) -> str:
         return self.architecture or dataset_named(self.dataset).architecture
 
+    @property
+    def has_curves(self) -> bool:
+        return self.evaluate_every_epoch or self.curves_by_class
+
+    @property
+    def knows_true_labels(self) -> bool:
+        return self.noise != "given" or dataset_named(self.dataset).true_labels is not None
+
 
 class Spec(Settings):
     eps: Rate
@@ -92,27 +130,28 @@ class Spec(Settings):
     seed: int = Field(ge=0)
     loss: LossName | None = None
     select: RuleName | None = None
+    parameters: Parameters = ()
 
     @property
     def own_names(self) -> list[str]:
         """Those of the user's files that it uses."""
-        names = self.dataset, self.architecture, self.loss, self.select
+        names = self.dataset, self.architecture, self.column, self.loss, self.select
         return [str(name) for name in names if is_own(name)]
 
     @property
     def id(self) -> str:
         """For example `mnist-directed-eps0.3-keep0.7-seed0`, then any setting off its default."""
-        changed = self.model_dump(
-            exclude_defaults=True, exclude={"dataset", "noise", "eps", "column", "seed"}
-        )
+        in_the_cell = {"dataset", "noise", "eps", "column", "seed", "parameters"}
+        changed = self.model_dump(exclude_defaults=True, exclude=in_the_cell)
         settings = [name if value is True else f"{name}{value}" for name, value in changed.items()]
+        settings += (parameter_in_id(*pair) for pair in self.parameters)
         cell = f"{self.dataset}-{self.noise}-eps{self.eps}-{name_in_id(self.column)}"
         whole = "-".join([cell, f"seed{self.seed}", *settings])
         return whole if len(whole) <= LONGEST_ID else f"{whole[:200]}-{text_digest(whole)}"
 
     @property
-    def method(self) -> Method:
-        return method_named(
+    def method(self) -> Recipe:
+        return recipe_for(
             self.column,
             self.selection,
             self.model,
@@ -126,4 +165,14 @@ class Spec(Settings):
     def blueprint(self) -> Blueprint:
         data = dataset_named(self.dataset)
         network = self.architecture_name, data.shape, data.classes, self.width, self.dropout
-        return Blueprint(*network, self.seed, self.method.has_peer)
+        return Blueprint(*network, self.seed, self.method.kind.has_peer)
+
+    def demands(self, device: str) -> Demands:
+        changed = self.model_dump(exclude_defaults=True)
+        return Demands(self.method, self.blueprint, changed.keys(), device)
+
+
+def parameter_in_id(name: str, value: Scalar) -> str:
+    """Text could hold a slash, or differ only in its letter case, so a digest stands for it."""
+    words = f"{name}={value!r}"
+    return words if re.fullmatch(r"[a-z0-9_]+=[\w.+-]+", words) else text_digest(words)

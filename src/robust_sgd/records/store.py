@@ -5,7 +5,7 @@ every setting are in that path, so no edit can overwrite a record.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -24,14 +24,13 @@ class Stored(NamedTuple):
 
 class Store:
     def __init__(
-        self, workspace: Workspace, current: Mapping[str, Collection[str]], strict: bool = True
+        self, workspace: Workspace, trains_alike: Callable[[Spec, str], bool], strict: bool = True
     ) -> None:
-        """`current` gives each engine's digests that behave as today's training code does.
+        """`trains_alike` says whether a digest's code trains a spec as today's code does.
 
         Unless `strict`, published lines that cannot be read are passed over, as the audit needs.
         """
-        self.workspace, self.strict = workspace, strict
-        self.current = {digest for digests in current.values() for digest in digests}
+        self.workspace, self.trains_alike, self.strict = workspace, trains_alike, strict
         self.files_read: dict[str, RecordFile] = {}
 
     @cached_property
@@ -53,17 +52,17 @@ class Store:
         return file
 
     @cached_property
-    def current_files(self) -> dict[str, list[Path]]:
-        """The local records of today's training code, by their run's id."""
+    def local_files(self) -> dict[str, list[Path]]:
+        """The local records, by their run's id."""
         by_id = defaultdict(list)
         for file in sorted(self.workspace.runs.glob("*/*/*.json")):
-            if file.parent.name in self.current:
-                by_id[file.stem].append(file)
+            by_id[file.stem].append(file)
         return dict(by_id)
 
     def local_records(self, spec: Spec, experiment: str) -> Iterator[Stored]:
-        """Those trained for `experiment` come first."""
-        files = self.current_files.get(spec.id, [])
+        """The records of code that trains as today's does. Those of `experiment` come first."""
+        files = self.local_files.get(spec.id, [])
+        files = [file for file in files if self.trains_alike(spec, file.parent.name)]
         for file in sorted(files, key=lambda file: file.parents[1].name != experiment):
             record = read_record(file)
             if (record.spec, record.provenance.source_digest) != (spec, file.parent.name):
@@ -76,9 +75,6 @@ class Store:
             if record := self.published(name).records.get(spec):
                 yield Stored(record, "published", self.published_file(name))
 
-    def stale_files(self, experiment: str, ids: Collection[str]) -> list[Path]:
-        """An experiment's local records that are of other code, or not of these runs."""
-        files = sorted((self.workspace.runs / experiment).glob("*/*.json"))
-        return [
-            file for file in files if file.parent.name not in self.current or file.stem not in ids
-        ]
+    def files_of(self, experiment: str) -> list[Path]:
+        """All the local records that were trained for it."""
+        return sorted((self.workspace.runs / experiment).glob("*/*.json"))

@@ -5,7 +5,7 @@ from pathlib import Path
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
 from robust_sgd.common.digests import code_digest, text_digest
-from robust_sgd.experiments.versions import convex_digest, current_digests
+from robust_sgd.experiments.versions import convex_digest, current_digests, parts_of
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.printed import PAPER_FILE
 from robust_sgd.paper.topics import CLAIMS_RESULT
@@ -57,8 +57,8 @@ def computing_code(evidence: Evidence) -> Digests:
     """That of cheap records, which a clone does not have."""
     if evidence.experiment.costly:
         return {}
-    engines = sorted({run.engine for run in evidence.runs})
-    training = {f"{engine} engine": current_digests()[engine][0] for engine in engines}
+    parts = sorted({part for run in evidence.runs for part in parts_of(run.spec, run.engine)})
+    training = {part: current_digests(part)[0] for part in parts}
     return training or {"solver": convex_digest()}
 
 

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 
 from robust_sgd.analysis.style import STYLE, Drawing, finish
 from robust_sgd.common.files import write_atomically
-from robust_sgd.reporting.files import ResultFiles, as_typed
+from robust_sgd.common.spreadsheets import as_typed
+from robust_sgd.reporting.files import ResultFiles
 
 TEXT_COLUMNS = (
     "column",

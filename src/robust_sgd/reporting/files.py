@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -10,13 +9,12 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from robust_sgd.analysis.tables import Table
+from robust_sgd.common.spreadsheets import as_text, as_typed
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.reporting.typesetting import latex, markdown, tabular
 
 if TYPE_CHECKING:
     from robust_sgd.analysis.results import Result
-
-FORMULA = re.compile(r"'*\s*[=+@-]")
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ class ResultFiles:
         return [*files, self.png] if self.drawn else files or [self.csv]
 
     def texts(self, table: Table, title: str) -> dict[Path, str]:
-        texts = {self.csv: table.tidy.apply(as_text).to_csv(index=False, lineterminator="\n")}
+        texts = {self.csv: table.tidy.apply(texts_kept).to_csv(index=False, lineterminator="\n")}
         if self.typeset and table.sheet:
             texts[self.markdown] = markdown(title, table.sheet)
             texts[self.latex] = latex(self.name, title, table.sheet)
@@ -98,15 +96,10 @@ class ResultFiles:
         return rows_in(self.csv.read_text("utf-8-sig", "replace")) if self.csv.exists() else []
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    """An apostrophe goes before text that a spreadsheet would take for a formula."""
+def texts_kept(column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column
-    return column.map(lambda v: f"'{v}" if isinstance(v, str) and FORMULA.match(v) else v)
-
-
-def as_typed(field: str) -> str:
-    return field[1:] if field.startswith("'") and FORMULA.match(field) else field
+    return column.map(lambda value: as_text(value) if isinstance(value, str) else value)
 
 
 def rows_in(text: str) -> list[dict[str, str]]:

@@ -2,15 +2,11 @@
 
 import os
 
+from robust_sgd.common.streams import stream
 from robust_sgd.networks.architectures import Blueprint, architecture_named
 from robust_sgd.networks.engine import Engine
-from robust_sgd.networks.methods import Method
 
 THREADS = 1  # the thread count changes PyTorch's rounding
-
-
-def refusal(method: Method, blueprint: Blueprint, device: str) -> None:
-    """It refuses nothing."""
 
 
 def start(blueprint: Blueprint, device: str) -> Engine:
@@ -29,4 +25,6 @@ def start(blueprint: Blueprint, device: str) -> Engine:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(each.rng().integers(2**32)))
             networks.append(architecture_named(each.architecture).build(each))
+    # For what a user's method draws when it is built.
+    torch.manual_seed(int(stream(blueprint.seed, "method").integers(2**32)))
     return TorchEngine(networks, device)

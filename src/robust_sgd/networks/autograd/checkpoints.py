@@ -21,7 +21,10 @@ class Checkpoint(NamedTuple):
     """The run's id and the digest of the code that trained it."""
     weights: Weights
     history: dict[str, Any]
-    filter: dict[str, Any]
+    progress: dict[str, Any]
+    """The best epoch so far and the sums of margins, as numbers and arrays."""
+    method: dict[str, Any]
+    """From `states.state_of`."""
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
@@ -30,7 +33,8 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         "identity": checkpoint.identity,
         "history": checkpoint.history,
         "model": as_tensors(checkpoint.weights),
-        "filter": as_tensors(checkpoint.filter),
+        "filter": as_tensors(checkpoint.progress),
+        "method": checkpoint.method,
     }
     torch.save(content, buffer := io.BytesIO())
     write_atomically(path, buffer.getvalue())
@@ -47,8 +51,14 @@ def read_checkpoint(path: Path) -> Checkpoint | None:
         return None
     if not isinstance(content, dict) or content.get("format") != 1:
         return None
-    weights, filter_state = as_arrays(content["model"]), as_arrays(content.get("filter", {}))
-    return Checkpoint(content["identity"], weights, content["history"], filter_state)
+    weights, progress = as_arrays(content["model"]), as_arrays(content.get("filter", {}))
+    method = content.get("method", {})
+    return Checkpoint(content["identity"], weights, content["history"], progress, method)
+
+
+def save_state_dict(path: Path, weights: Weights) -> None:
+    torch.save(as_tensors(weights), buffer := io.BytesIO())
+    write_atomically(path, buffer.getvalue())
 
 
 def as_tensors(value: Any) -> Any:

@@ -8,11 +8,21 @@ from torch import Tensor, nn
 from torch.optim.optimizer import Optimizer
 
 from robust_sgd.networks.autograd.modules import GivenDropout
-from robust_sgd.networks.batch_scoring import scoring
-from robust_sgd.networks.engine import Rule, Weights
-from robust_sgd.networks.truncated import Truncated
+from robust_sgd.networks.engine import MOMENT, Rule, Weights
+from robust_sgd.networks.truncated import Truncated, TruncatedAdagrad
 
-OPTIMISERS = {"linear": torch.optim.SGD, "truncated": Truncated, "adam": torch.optim.Adam}
+
+def optimiser_for(network: nn.Module, rule: Rule, rate: float) -> Optimizer:
+    parameters = network.parameters()
+    match rule.model:
+        case "linear":
+            return torch.optim.SGD(parameters, rate, rule.momentum, weight_decay=rule.weight_decay)
+        case "adam":
+            return torch.optim.Adam(parameters, rate, weight_decay=rule.weight_decay)
+        case "truncated":
+            return Truncated(parameters, rate)
+        case "truncated_adagrad":
+            return TruncatedAdagrad(parameters, rate)
 
 
 class Learner:
@@ -27,18 +37,11 @@ class Learner:
         """What an optimiser such as Adam remembers of each parameter."""
 
     def begin_epoch(self, rule: Rule, learning_rate: float) -> None:
-        self.optimiser = OPTIMISERS[rule.model](self.network.parameters(), lr=learning_rate)
+        self.optimiser = optimiser_for(self.network, rule, learning_rate)
         self.optimiser.state = self.moments
         self.network.train()
 
-    def select(self, x: Tensor, y: Tensor, mask: Tensor, rule: Rule) -> Tensor:
-        if rule.select is None:
-            return torch.arange(len(x), device=x.device)
-        with scoring(self.network):
-            return rule.select(rule.loss(self.forward(x, mask), y), y)
-
-    def descend(self, x: Tensor, y: Tensor, mask: Tensor, rule: Rule) -> Tensor:
-        loss = rule.loss(self.forward(x, mask), y).mean()
+    def descend(self, loss: Tensor) -> Tensor:
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
         self.optimiser.step(lambda: loss)  # type: ignore[arg-type, return-value]
@@ -56,14 +59,14 @@ class Learner:
         """With the optimiser's moments, under names such as `fc1.bias:exp_avg`."""
         state = dict(self.network.state_dict())
         for name, parameter in self.network.named_parameters():
-            state |= {f"{name}:{key}": each for key, each in self.moments[parameter].items()}
+            state |= {f"{name}{MOMENT}{key}": each for key, each in self.moments[parameter].items()}
         return {name: value.cpu().numpy().copy() for name, value in state.items()}
 
     def load(self, weights: Weights) -> None:
         parameters, state = dict(self.network.named_parameters()), {}
         self.moments.clear()
         for key, value in weights.items():
-            name, _, moment = key.partition(":")
+            name, _, moment = key.partition(MOMENT)
             if moment:  # Adam keeps its count of steps on the CPU
                 device = parameters[name].device if value.ndim else "cpu"
                 self.moments[parameters[name]][moment] = torch.tensor(value, device=device)

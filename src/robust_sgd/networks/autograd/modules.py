@@ -85,6 +85,18 @@ def resnet18(channels: int, classes: int, width: int, original_stem: bool = Fals
     return nn.Sequential(*layers, *head)
 
 
+def convnet5(channels: int, classes: int, width: int) -> nn.Module:
+    """Five 3×3 convolutions with BatchNorm and ReLU, a global mean and a linear layer."""
+    layers: list[nn.Module] = []
+    for multiple, stride in ((1, 2), (2, 2), (2, 1), (4, 2), (4, 1)):
+        layers += [convolution_and_norm(channels, multiple * width, 3, stride), nn.ReLU()]
+        channels = multiple * width
+    head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(channels, classes)
+    network = nn.Sequential(*layers, *head)
+    # With channels last, a CPU convolves faster.
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+
+
 def mlp(shape: tuple[int, ...], classes: int, width: int, dropout: float) -> nn.Module:
     def hidden_layer(inputs: int) -> list[nn.Module]:
         return [nn.Linear(inputs, width), nn.ReLU(), GivenDropout(width, dropout)]

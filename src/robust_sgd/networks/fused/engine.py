@@ -5,21 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from robust_sgd.datasets.examples import Examples
+from robust_sgd.networks.arrays import Floats, Integers, Masks
 from robust_sgd.networks.convnet import CLASSES, IMAGE
-from robust_sgd.networks.engine import (
-    Floats,
-    Integers,
-    Masks,
-    Rule,
-    Steps,
-    Weights,
-    join_weights,
-    split_weights,
-)
-from robust_sgd.networks.fused import steps
+from robust_sgd.networks.engine import Rule, Steps, Weights, join_weights, split_weights
+from robust_sgd.networks.fused import hooks, steps
 from robust_sgd.networks.fused.layout import NETWORK, SAMPLE, aligned_zeros, as_torch_layout
-from robust_sgd.networks.losses import GeneralisedCrossEntropy
-from robust_sgd.networks.selection import FixedShare, Lowest, kept_count
+from robust_sgd.networks.method import Method
+from robust_sgd.networks.methods import elr
+from robust_sgd.networks.methods.by_label import ByLabel
+from robust_sgd.networks.methods.gce import Gce
+from robust_sgd.networks.methods.mkl import AtRandom, MklSgd
+from robust_sgd.networks.selection import kept_count
 
 
 def checked_images(images: Floats) -> Floats:
@@ -32,6 +28,21 @@ def checked_indices(name: str, indices: Integers, limit: int) -> Integers:
     if indices.min() < 0 or indices.max() >= limit:
         raise ValueError(f"{name} must lie between 0 and {limit - 1}")
     return np.ascontiguousarray(indices, np.int64)
+
+
+def compiled_loss(method: Method, samples: int) -> hooks.Loss:
+    if isinstance(method, elr.Elr):
+        if method.targets.shape != (samples, CLASSES):
+            raise ValueError(f"targets of shape {method.targets.shape} do not fit the examples")
+        return hooks.Loss(0.0, method.targets, float(method.strength), float(method.beta), elr.CLIP)
+    return hooks.Loss(float(method.q)) if isinstance(method, Gce) else hooks.Loss()
+
+
+def compiled_selection(method: Method | None) -> hooks.Selection:
+    if isinstance(method, ByLabel):
+        method.ranking.make_room(CLASSES)
+        return hooks.Selection(True, method.ranking.recent)
+    return hooks.Selection(isinstance(method, MklSgd) and not isinstance(method, AtRandom))
 
 
 class FusedEngine:
@@ -48,9 +59,10 @@ class FusedEngine:
         count, batch_size = batches.shape
         if masks.shape != (count, 2, batch_size, self.dropout_units):
             raise ValueError(f"masks of shape {masks.shape} do not fit the batches")
-        keep = rule.select.keep if isinstance(rule.select, FixedShare) else 1
+        keep = rule.select_from.keep if isinstance(rule.select_from, MklSgd) else 1
         losses = np.empty(count, np.float32)
         positions = np.empty((count, kept_count(batch_size, keep)), np.int64)
+        logits = np.full((count, batch_size, CLASSES), np.nan, np.float32)
         steps.train(
             self.networks,
             aligned_zeros(len(self.networks) * batch_size, SAMPLE),
@@ -60,14 +72,15 @@ class FusedEngine:
             np.ascontiguousarray(masks, np.bool_),
             self.scale,
             float(learning_rate),
-            isinstance(rule.select, Lowest),
-            float(rule.loss.q) if isinstance(rule.loss, GeneralisedCrossEntropy) else 0.0,
+            compiled_selection(rule.select_from),
+            compiled_loss(rule.loss_from, len(examples.labels)),
             losses,
             positions,
+            logits,
         )
         kept = np.zeros(batches.shape, np.bool_)
         np.put_along_axis(kept, positions, True, axis=1)
-        return Steps(losses, kept)
+        return Steps(losses, kept, logits)
 
     def logits(self, inputs: Floats, rows: Integers | None = None) -> Floats:
         images = checked_images(inputs if rows is None else inputs[rows])

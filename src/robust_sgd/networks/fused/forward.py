@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from robust_sgd.common.compiling import kernel
+from robust_sgd.networks.arrays import Masks
 from robust_sgd.networks.convnet import CHANNELS2, CLASSES, FEATURES, IMAGE, KERNEL, SIDE1, SIDE2
-from robust_sgd.networks.engine import Masks
 from robust_sgd.networks.fused.layout import BLOCK, PIXEL, PLANE, UNITS, Struct
 from robust_sgd.networks.fused.simd import (
     if_greater,

@@ -1,14 +1,13 @@
 """The layers put together: MKL-SGD steps and prediction. Compare `TorchEngine.step`."""
 
-import math
-
 import numpy as np
 
 from robust_sgd.common.compiling import entry_point, kernel
 from robust_sgd.common.digests import code_digest
+from robust_sgd.networks.arrays import Floats, Integers, Masks
 from robust_sgd.networks.convnet import CHANNELS2, CLASSES, HIDDEN, IMAGE
-from robust_sgd.networks.engine import SCORING_PASS, STEPPING_PASS, Floats, Integers, Masks
-from robust_sgd.networks.fused import backward, forward
+from robust_sgd.networks.engine import SCORING_PASS, STEPPING_PASS
+from robust_sgd.networks.fused import backward, forward, hooks
 from robust_sgd.networks.fused.layout import Struct, Structs
 from robust_sgd.networks.fused.simd import load, store
 
@@ -50,17 +49,6 @@ def update_weights(net: Struct, sample: Struct) -> None:
 
 
 @kernel
-def keep_lowest(scores: Floats, kept: Integers) -> None:
-    """Fill `kept` as `selection.keep_lowest` would. Ranks by counting, as batches are small."""
-    for position, score in enumerate(scores):
-        rank = 0
-        for other, rival in enumerate(scores):
-            rank += rival < score or (rival == score and other < position)
-        if rank < len(kept):
-            kept[rank] = position
-
-
-@kernel
 def select(
     net: Struct,
     samples: Structs,
@@ -69,19 +57,22 @@ def select(
     batch: Integers,
     masks: Masks,
     scale: np.float32,
-    by_loss: bool,
+    selection: hooks.Selection,
     scores: Floats,
     kept: Integers,
 ) -> None:
-    """Fill `kept` with the lowest losses if `by_loss`, and otherwise with the first samples."""
+    """Fill `kept`. The two rows of `scores` are room for the losses and their ranks."""
+    losses, ranks = scores[0], scores[1]
     for position, index in enumerate(batch):
         begin_sample(net, samples[position], images, index)
-        scores[position] = 0
-        if by_loss:
+        losses[position] = ranks[position] = 0
+        if selection.by_loss:
             forward_pass(net, samples[position], masks[position], scale)
-            score = forward.cross_entropy(samples[position], labels[index])
-            scores[position] = np.inf if np.isnan(score) else score
-    keep_lowest(scores, kept)
+            loss = forward.cross_entropy(samples[position], labels[index])
+            losses[position] = np.inf if np.isnan(loss) else loss
+    if len(selection.recent):
+        hooks.rank_by_label(losses, labels[batch], selection.recent, ranks)
+    hooks.keep_lowest(ranks, losses, kept)
 
 
 @kernel
@@ -93,25 +84,26 @@ def descend(
     masks: Masks,
     scale: np.float32,
     learning_rate: float,
-    q: float,
+    loss: hooks.Loss,
     kept: Integers,
 ) -> float:
-    """Step on the kept samples, and return their mean loss.
-
-    That is the generalised cross-entropy with this q, or for q = 0 the usual one.
-    """
-    summed_loss = 0.0
+    """Step on the kept samples, and return their mean loss."""
+    summed_loss, factor = 0.0, -learning_rate / len(kept)
     for position in kept:
-        sample, label = samples[position], labels[batch[position]]
+        sample, index = samples[position], batch[position]
         forward_pass(net, sample, masks[position], scale)
-        loss = forward.cross_entropy(sample, label)
-        weight = math.exp(-q * loss) if q else 1.0
-        backward.cross_entropy_backward(sample, label, loss, -learning_rate / len(kept) * weight)
+        summed_loss += hooks.loss_backward(sample, labels[index], index, loss, factor)
         backward_pass(net, sample, scale)
-        summed_loss += (1 - weight) / q if q else loss
     for position in kept:
         update_weights(net, samples[position])
     return summed_loss / len(kept)
+
+
+@kernel
+def copy_logits(samples: Structs, logits: Floats) -> None:
+    for position in range(len(logits)):
+        for label in range(CLASSES):
+            logits[position, label] = samples[position].logits[label]
 
 
 @entry_point(code_digest(__name__))
@@ -124,28 +116,34 @@ def train(
     masks: Masks,
     scale: np.float32,
     learning_rate: float,
-    by_loss: bool,
-    q: float,
+    selection: hooks.Selection,
+    loss: hooks.Loss,
     losses: Floats,
     kept: Integers,
+    logits: Floats,
 ) -> None:
-    """Take a step for each batch, and fill `losses` and `kept` for the first network."""
+    """Take a step for each batch, and fill `losses`, `kept` and `logits` for the first network."""
     count, batch_size = len(networks), batches.shape[1]
-    scores, choices = np.empty(batch_size, np.float32), np.empty((count, kept.shape[1]), np.int64)
+    scores = np.empty((2, batch_size), np.float32)
+    choices = np.empty((count, kept.shape[1]), np.int64)
     own_samples = samples.reshape((count, batch_size))
     own_masks = masks.reshape((len(batches), 2, batch_size, count, DROPOUT_UNITS))
     for step, batch in enumerate(batches):
         for n in range(count):
             net, work, mask = networks[n], own_samples[n], own_masks[step, SCORING_PASS, :, n]
-            select(net, work, images, labels, batch, mask, scale, by_loss, scores, choices[n])
+            select(net, work, images, labels, batch, mask, scale, selection, scores, choices[n])
+        if selection.by_loss:
+            copy_logits(own_samples[0], logits[step])
         for n in range(count):
             net, work, mask = networks[n], own_samples[n], own_masks[step, STEPPING_PASS, :, n]
             chosen = choices[count - 1 - n]  # its peer's choice, or without a peer its own
-            loss = descend(net, work, labels, batch, mask, scale, learning_rate, q, chosen)
+            mean = descend(net, work, labels, batch, mask, scale, learning_rate, loss, chosen)
             if n == 0:
-                losses[step] = loss
+                losses[step] = mean
                 for place, position in enumerate(chosen):
                     kept[step, place] = position
+        if not selection.by_loss:  # then the first samples were kept, and only they had a pass
+            copy_logits(own_samples[0], logits[step, : kept.shape[1]])
 
 
 @entry_point(code_digest(__name__))

@@ -7,7 +7,7 @@ from pydantic import ImportString
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.common.files import write_atomically
 from robust_sgd.experiments.config import Experiment
-from robust_sgd.experiments.versions import current_digests
+from robust_sgd.experiments.versions import trains_alike
 from robust_sgd.paper.printed import reference
 from robust_sgd.pipeline.stamps import Stamp
 from robust_sgd.records.store import Store
@@ -24,7 +24,7 @@ def make_table(
     origin: Origin,
     stamp: Stamp,
 ) -> None:
-    store = Store(files.workspace, current_digests())
+    store = Store(files.workspace, trains_alike)
     evidence = [Evidence(*each, store, reference(), config_arguments) for each in experiments]
     for path, text in files.texts(tabulate(*evidence), title).items():
         write_atomically(path, text)

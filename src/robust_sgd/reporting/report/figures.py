@@ -11,7 +11,7 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.convex.loop import take_steps
 from robust_sgd.experiments.training import Training
 from robust_sgd.experiments.trials import run_trials
-from robust_sgd.networks.methods import method_named
+from robust_sgd.networks.recipes import recipe_for
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.report.code import Link, Listings
@@ -68,7 +68,7 @@ def what_ran(evidence: list[Evidence]) -> list[Callable[..., Any]]:
     functions: list[Callable[..., Any]] = []
     for each in evidence:
         if each.runs:
-            functions += [Training, method_named]
+            functions += [Training, recipe_for]
         for trial_set in each.trial_sets:
             functions += [trial_set.grid.kind.generate, run_trials, take_steps]
     return list(dict.fromkeys(functions))

@@ -13,7 +13,7 @@ from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.network_tables import CellText, our_value
 from robust_sgd.analysis.results import Result
 from robust_sgd.common.digests import text_digest
-from robust_sgd.datasets.noise import noise_label
+from robust_sgd.datasets.noise import noise_words
 from robust_sgd.datasets.registry import dataset_label
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.notes import with_repair
@@ -113,6 +113,6 @@ def render_report(catalogue: Catalogue) -> str:
         cell_anchor=cell_anchor,
         cell_command=lambda verb, cell: command(catalogue, verb, *cell_options(cell)),
         dataset_label=dataset_label,
-        noise_label=noise_label,
+        noise_words=noise_words,
         our_value=our_value,
     )

@@ -1,0 +1,54 @@
+"""The CSV files that list a run's samples."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from robust_sgd.common.spreadsheets import as_text
+from robust_sgd.experiments.labelling import Labelling
+from robust_sgd.experiments.measuring import area_under_the_margin, is_kept, suspicion_of
+from robust_sgd.experiments.training import Training
+
+
+def labels_csv(labelling: Labelling, class_names: Sequence[str] = (), **more: Sequence[Any]) -> str:
+    """`row`, `label` and `true_label`, in the run's order. What is not known is left empty."""
+
+    def named(labels: Any) -> list[Any]:
+        return [as_text(class_names[each]) if class_names else each for each in labels.tolist()]
+
+    rows, given, true = labelling
+    columns: Mapping[str, Sequence[Any]] = {
+        "row": rows.tolist(),
+        "label": named(given),
+        "true_label": [""] * len(rows) if true is None else named(true),
+        **more,
+    }
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerows([columns, *zip(*columns.values(), strict=True)])
+    return text.getvalue()
+
+
+def samples_csv(training: Training, class_names: Sequence[str]) -> str:
+    """With what the run found out about each sample. For a held-out one, that is nothing."""
+    suspicion, kept = suspicion_of(training), is_kept(training)
+    has_kept = suspicion is not None or not kept.all()
+    found = {
+        "suspicion": suspicion,
+        "kept": kept if has_kept else None,
+        "margin": area_under_the_margin(training),
+    }
+    columns = {
+        name: [""] * len(training.held_out) + list(map(cell_text, values.tolist()))
+        for name, values in found.items()
+        if values is not None
+    }
+    return labels_csv(training.data.labelling, class_names, **columns)
+
+
+def cell_text(value: float | bool) -> str:
+    if isinstance(value, bool):
+        return str(value)
+    return "" if np.isnan(value) else f"{value:.7g}"

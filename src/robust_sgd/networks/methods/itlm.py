@@ -1,0 +1,43 @@
+"""Iterative trimmed loss minimisation (Shen and Sanghavi, 2019)."""
+
+import numpy as np
+
+from robust_sgd.networks.arrays import cross_entropies
+from robust_sgd.networks.method import Method, Network, Task
+
+SHORT_ROUNDS, SHORT_ROUND_SHARE = 5, 1 / 8
+DECAY_AT, DECAY_FACTOR = 0.6, 5
+
+
+class Itlm(Method):
+    """Train, keep the lowest losses of the whole training set, and start again.
+
+    It keeps as many samples as have right labels, less the share `extra_trim` of all samples.
+    Five short rounds come before one that follows the run's schedule. As in its authors' code, a
+    short round divides its rate by 5 at 60%, and every round ends with the epoch that is best on
+    held-out given labels.
+    """
+
+    title = "ITLM"
+    told = "the noise rate"
+    judges = True
+    held_out_share = 0.1
+
+    def __init__(self, task: Task, extra_trim: float = 0.0) -> None:
+        if not -1 < extra_trim < 1:
+            raise ValueError(f"extra_trim must lie between -1 and 1, not {extra_trim}")
+        super().__init__(task)
+        assert task.noise_rate is not None
+        self.count = max(0, round((1 - task.noise_rate - extra_trim) * len(task.labels)))
+        self.round_length = max(1, round(SHORT_ROUND_SHARE * task.epochs))
+        rate, early = task.learning_rates[0], max(1, int(DECAY_AT * self.round_length))
+        short_round = [rate] * early + [rate / DECAY_FACTOR] * (self.round_length - early)
+        self.learning_rates = SHORT_ROUNDS * short_round + task.learning_rates
+
+    def end_epoch(self, network: Network) -> None:
+        rounds_done, epochs_into_round = divmod(network.epochs_done, self.round_length)
+        if epochs_into_round == 0 and rounds_done <= SHORT_ROUNDS:
+            network.return_to_best()
+            self.suspicion = cross_entropies(network.logits, self.task.labels)
+            self.kept = np.sort(np.argsort(self.suspicion, kind="stable")[: self.count])
+            network.restart()

@@ -1,0 +1,63 @@
+"""When it is safe to drop the samples that lie in another cluster than their label's.
+
+Such a sample, a suspect, has either a wrong label or a right one that the network finds hard.
+Dropping hard samples stops the network from learning them, so not every suspect is dropped.
+"""
+
+import numpy as np
+
+from robust_sgd.networks.arrays import Masks, margins
+from robust_sgd.networks.clusters import Classes, Matrix, cluster_means
+
+MOST_UNLEARNED = 0.01
+LEAST_DEPTH, LEAST_CONTRAST = 0.85, 3
+SUREST_SHARE, LEAST_NOISE_RATIO = 1 / 5, 2 / 5
+
+
+def safe_to_drop(predictions: Matrix, closeness: Matrix, labels: Classes) -> Masks:
+    """Steps 4 to 6 of `LabelFilter`. The labels of a class that is not learned always stay."""
+    clusters = closeness.argmax(axis=1)
+    suspects, is_sure = margins(closeness, labels) < 0, surest(predictions, clusters)
+    is_learned = learned_classes(clusters, labels, closeness.shape[1])[labels]
+    # Noise strikes anywhere, but classes that merely overlap mix near their borders.
+    noise_shows = suspects[is_sure].mean() > LEAST_NOISE_RATIO * suspects.mean()
+    if np.mean(~is_learned) > MOST_UNLEARNED or not noise_shows:
+        return np.zeros(len(labels), bool)
+    if not classes_are_apart(predictions, closeness, labels, suspects):
+        suspects &= is_sure
+    return np.asarray(suspects & is_learned)
+
+
+def learned_classes(clusters: Classes, labels: Classes, classes: int) -> Masks:
+    """A class is learned if it has a cluster in which no other label is twice as common."""
+    counts = np.bincount(clusters * classes + labels, minlength=classes**2).reshape(classes, -1)
+    return np.asarray(2 * counts.diagonal() > counts.max(axis=1))
+
+
+def classes_are_apart(
+    predictions: Matrix, closeness: Matrix, labels: Classes, suspects: Masks
+) -> bool:
+    """Whether the median suspect is clearly unlike the samples in its label's cluster.
+
+    It is if it lies nearly as deep in its own cluster as that cluster's mean, or if the network
+    finds that cluster's class three times as likely for it as for those samples.
+    """
+    clusters = closeness.argmax(axis=1)
+    found, given = clusters[suspects], labels[suspects]
+    usual_closeness = cluster_means(closeness, clusters)
+    usual_depth = np.maximum(usual_closeness[found, found] - usual_closeness[found, given], 1e-12)
+    depth = closeness[suspects, found] - closeness[suspects, given]
+    in_labels_cluster = cluster_means(predictions, clusters)[given, found]
+    contrast = predictions[suspects, found] / np.maximum(in_labels_cluster, 1e-12)
+    return bool(
+        np.median(depth / usual_depth) >= LEAST_DEPTH or np.median(contrast) >= LEAST_CONTRAST
+    )
+
+
+def surest(predictions: Matrix, clusters: Classes) -> Masks:
+    """The fifth of each cluster that the network is surest of."""
+    confidence = predictions[np.arange(len(clusters)), clusters]
+    least = np.zeros(predictions.shape[1], np.float32)
+    for cluster in np.unique(clusters):
+        least[cluster] = np.quantile(confidence[clusters == cluster], 1 - SUREST_SHARE)
+    return np.asarray(confidence >= least[clusters])

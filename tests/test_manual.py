@@ -82,17 +82,17 @@ def test_the_studies_in_examples_run_and_only_training_runs_the_users_code(tmp_p
 
 
 @pytest.mark.thorough
-def test_a_selection_a_loss_and_a_data_set_are_each_a_function_and_a_line(built):
+def test_a_method_and_a_data_set_are_each_a_definition_and_a_line(built):
     page = [HOME / "docs/architecture.md"]
     for code in snippets("python", page):
-        file = re.match(r"# At the end of (\S+)", code)[1]
-        built.write(f"src/robust_sgd/{file}", built.read(f"src/robust_sgd/{file}") + code)
+        with (built.root / "src/robust_sgd" / re.match(r"# In (\S+)", code)[1]).open("a") as file:
+            file.write(code)
     built.write("mine.yaml", "".join(snippets("yaml", page)))
     built.cli("reproduce", "--config-file", "mine.yaml")
 
     means = {row["method"]: float(row["mean"]) for row in built.table("my-study")}
-    assert set(means) == {"SGD", "Below the mean", "MAE"}
-    assert len(set(means.values())) == 3
+    assert set(means) == {"SGD", "Below the mean"}
+    assert len(set(means.values())) == 2
     assert min(means.values()) > 70
     assert "Problems: none" in built.cli("audit", "--config-file", "mine.yaml")
 

@@ -101,3 +101,29 @@ def test_the_commands_json_has_all_that_it_had(upgraded):
     assert_same_shape(ours, theirs)
     assert ours["seeds"][0]["published"] == theirs["seeds"][0]["published"]
     assert_same_shape(printed("audit"), json.loads((RELEASED / "audit.json").read_text()))
+
+
+@pytest.fixture
+def own_study(workspace):
+    shutil.copytree(RELEASED / "own/runs", workspace.runs)
+    rows = (f"{i % 10},{i * 7 % 13},{'ab'[i % 10 > 4]}\n" for i in range(100))
+    (workspace.root / "points.csv").write_text("x,y,kind\n" + "".join(rows))
+    config = shutil.copy(RELEASED / "own/mine.yaml", workspace.root / "mine.yaml")
+    return Catalogue(workspace, config).evidence
+
+
+def test_only_the_records_of_a_changed_method_are_stale(own_study):
+    given = own_study["given"]
+    assert [run.source for run in given.runs] == ["local", "local", None]
+    assert ["-auto-" in file.name for file in given.stale_records] == [True]
+    assert given.frame[["noise_rate", "clean_share"]].isna().all(axis=None)
+
+
+def test_a_checkpoint_keeps_its_best_epoch(own_study, workspace):
+    [run] = own_study["stopped"].runs
+    output = run.path_in(workspace.runs)
+    train_network(workspace, run.spec, run.engine, "cpu", output, run.own_files)
+    assert workspace.log_of(output).read_text().startswith("resuming after epoch 5")
+    ours = read_record(output)
+    assert_trained_alike(ours, read_record(RELEASED / "own/uninterrupted.json"))
+    assert ours.metrics.margin_auc is None  # the checkpoint lacks the earlier epochs' margins

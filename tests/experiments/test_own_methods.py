@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from robust_sgd import load_records
 from robust_sgd.analysis.network_tables import accuracy_table
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import HOME
 from robust_sgd.experiments.resuming import Checkpoints
 from robust_sgd.experiments.run_data import load_data
 from robust_sgd.networks.autograd import modules
@@ -173,6 +174,13 @@ def test_lists_in_a_column_make_a_column_for_each_value(study, workspace):
     records = [trained(workspace, run) for run in runs]
     assert [record.spec for record in records] == [run.spec for run in runs]
     assert len({record.metrics.test_loss for record in records}) == 6
+
+
+def test_the_manuals_method_trains(study, workspace):
+    page = (HOME / "docs/own-experiments.md").read_text("utf-8")
+    (workspace.root / "mine.py").write_text(page.split("```python\n")[1].split("```")[0])
+    [run] = study("{method: mine.py:Mine, epochs: 20}").runs
+    assert trained(workspace, run).metrics.auc > 0.9
 
 
 def test_global_generators_differ_by_seed_and_repeat(study, workspace):

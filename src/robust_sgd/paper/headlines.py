@@ -84,6 +84,8 @@ def auto(claims: Claims, rows: Rows) -> Headline:
         detail += f"It is significantly behind {rivals['cases_against']}."
     else:
         detail += "None of them is significantly ahead of it anywhere."
+    if any(cell["outdated"] == "True" for cell in rows("rivals-mnist")):
+        detail += " Some of these runs come from earlier definitions of the methods."
     return Headline(lead, detail, "auto-beats-rivals")
 
 

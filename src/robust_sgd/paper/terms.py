@@ -27,6 +27,11 @@ TERMS = [
         "Other authors' methods: a loss that discounts unlikely labels, retraining on the lowest "
         "losses in rounds, and two networks that select for each other.",
     ),
+    Term("ELR", "ELR", "Other authors' loss, which holds each sample to its earlier predictions."),
+    Term(
+        "Self", r"\bSelf\b", "Auto without its clustering: a label stays if it is the best guess."
+    ),
+    Term("By label", "by label", "MKL-SGD with each loss ranked among those of its own label."),
     Term("Directed noise", "[Dd]irected", "A wrong label is always the class after the next."),
     Term("Random noise", r"[Rr]andom (label )?noise|random, ", "A wrong label is any other class."),
     Term(

@@ -84,7 +84,6 @@ rivals-regression:
   stepsizes: {from: 1e-2, to: 1e2, per_decade: 1}
   steps: 50000
   seeds: 10
-  timed: true
   variants:
     Figure 3 without noise: {}
     Figure 3 with noise: {noise_variance: 1}

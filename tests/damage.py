@@ -13,6 +13,7 @@ from projects import Project
 from robust_sgd.audit.checks import run_checks
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.paper.catalogue import Catalogue
+from robust_sgd.paper.printed import printed_tables
 
 PUBLISHED = "results/published/table2.jsonl"
 SGD_RUN = "mnist-directed-eps0.2-sgd-seed0-train_size200-epochs2"
@@ -144,9 +145,24 @@ DAMAGE |= {
         "digits.figure.json",
         "",
     ),
+    "paper's value": (
+        lambda p: p.edit("data/paper.yaml", "[92.54, 95.81", "[92.55, 95.81"),
+        "table2.csv",
+        "sgd",
+    ),
+    "spaced marker": (
+        lambda p: p.edit("README.md", "generated: ", "generated:  "),
+        "README.md",
+        "",
+    ),
+    "misspelt marker": (lambda p: p.edit("README.md", ": tables", ": tabels"), "README.md", ""),
+    "deleted page": (lambda p: (p.root / "README.md").unlink(), "README.md", "tables"),
+    "stray records": (lambda p: p.write("results/published/extra.jsonl", "{}"), "extra.jsonl", ""),
+    "stray table": (lambda p: p.write("results/tables/extra.csv", "a"), "extra.csv", ""),
+    "stray figure": (lambda p: p.write("figures/extra.png", ""), "extra.png", ""),
     "local record": (appended("results/runs/digits/*/*seed0*.json"), "every_epoch.json", ""),
 }
-FILES = ["data/paper.yaml", "figures/digits.png", "figures/digits.pdf", "results/report.html"]
+FILES = ["figures/digits.png", "figures/digits.pdf", "results/report.html"]
 FILES += [f"results/tables/table2.{kind}" for kind in ("csv", "md", "tex", "tabular.tex")]
 DAMAGE |= {name: (appended(name), name, "") for name in FILES}
 
@@ -166,7 +182,10 @@ def problems_after(project, plant):
     folders = ("README.md", "config/*", "data/*", "figures/*", "results/**/*")
     before = project.snapshot(*folders)
     plant(project)
+    printed_tables.cache_clear()
     problems = run_checks(Catalogue(Workspace(HOME), strict=False)).faults
+    for file in project.snapshot(*folders).keys() - before.keys():
+        file.unlink()
     for file, (_, content) in before.items():
         file.write_bytes(content)
     return list(map(asdict, problems))

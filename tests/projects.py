@@ -12,7 +12,7 @@ from pathlib import Path
 from robust_sgd.common.workspace import HOME
 from robust_sgd.datasets.source import SOURCES
 
-COPIED = ["src", "workflow", "Snakefile", ".gitignore", "docs/settings.md"]
+COPIED = ["src", "workflow", "Snakefile", "scripts", ".gitignore", "docs/settings.md"]
 COPIED += ["data/paper.yaml", "data/training-digests.yaml"]
 SMALL_CONFIG = """\
 table2: {dataset: mnist, noise: directed, eps: 0.2, columns: [sgd, 0.6], seeds: 1,

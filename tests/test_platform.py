@@ -12,6 +12,8 @@ obstacle = runpy.run_path(HOME / "scripts/check_platform.py")["obstacle"]
     [
         (((3, 14), "Linux", "x86_64", ("glibc", "2.28")), "None"),
         (((3, 11), "Darwin", "arm64", ("", "")), "None"),
+        (((3, 11), "Darwin", "arm64", ("", ""), "13.6"), "macOS 14"),
+        (((3, 14), "Linux", "x86_64", ("glibc", "2.28"), "", False), "C compiler"),
         (((3, 10), "Linux", "x86_64", ("glibc", "2.36")), "3.11 to 3.14"),
         (((3, 15), "Linux", "x86_64", ("glibc", "2.36")), "3.11 to 3.14"),
         (((3, 12), "Darwin", "x86_64", ("", "")), "Intel Macs"),

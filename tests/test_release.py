@@ -12,9 +12,9 @@ from robust_sgd import convex, networks
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.experiments.config import read_experiments
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.pipeline.jobs.training import train_network
-from robust_sgd.pipeline.targets import targets_of
 from robust_sgd.records.formats import read_lines, read_record
+from robust_sgd.workflow.jobs.training import train_network
+from robust_sgd.workflow.targets import targets_of
 
 RELEASED = HOME / "tests/released"
 INTERFACE = json.loads((RELEASED / "interface.json").read_text())

@@ -63,9 +63,65 @@ def test_a_fresh_clone_passes_even_with_windows_line_ends(clone):
     (clone.root / ".git/shallow").write_text(clone.git("rev-parse", "HEAD"))
     output = clone.cli("audit", status=1)
     assert "changed since" in output
-    assert "PROBLEM results/tables/digits.csv, fused engine: it was made by other code" in output
+    assert f"PROBLEM {PUBLISHED}, fused: its records are not of today's training code" in output
     assert "it cannot tell whether those commits exist" in output
-    assert "Problems: 2." in output  # that table, and the claims
+
+
+CONVEX = "steps: {problem: regression, eps: 0.2, stepsizes: 0.01, steps: 100, seeds: 2}\n"
+HARMLESS = [
+    ("src/robust_sgd/own/csv_files.py", "has a header and no rows", "has no rows"),
+    ("src/robust_sgd/own/csv_files.py", "200 * 10**6", "2 * 10**8"),
+    ("src/robust_sgd/analysis/network_plots.py", "CURVE_NAMES = {", "UNUSED = 1\nCURVE_NAMES = {"),
+    ("src/robust_sgd/analysis/network_tables.py", "CURVES = (", "UNUSED = 1\nCURVES = ("),
+    ("data/paper.yaml", "\ntable1:", "# A comment.\ntable1:"),
+]
+HARMFUL = [
+    ("src/robust_sgd/analysis/network_plots.py", '"Epoch"', '"Pass"', "figures/digits.png"),
+    (
+        "src/robust_sgd/analysis/network_tables.py",
+        "(value, 4)",
+        "(value + 1, 4)",
+        "results/tables/table2.csv",
+    ),
+    ("src/robust_sgd/networks/training.py", "[initial *", "[2 * initial *", PUBLISHED),
+]
+
+
+def files_with_problems(project, *options):
+    return {each["file"] for each in project.json("audit", *options, status=1)["problems"]}
+
+
+@pytest.mark.parametrize("state", ["built", "clone"])
+def test_edits_that_change_no_result_raise_no_problem_and_others_do(published, request, state):
+    project = request.getfixturevalue(state)
+    for edit in HARMLESS:
+        project.edit(*edit)
+    assert project.json("audit")["problems"] == []
+    if state == "built":
+        project.cli("reproduce")
+        assert set(project.git("diff", "--name-only").split()) == {file for file, *_ in HARMLESS}
+    for *edit, _ in HARMFUL:
+        project.edit(*edit)
+    assert files_with_problems(project) >= {file for *_, file in HARMFUL}
+
+
+def test_an_edit_to_the_solvers_trials_is_judged_by_computing_their_first_seed(built):
+    built.write("mine.yaml", CONVEX)
+    study, trials = ("--config-file", "mine.yaml"), "src/robust_sgd/experiments/trials.py"
+    built.cli("reproduce", "steps", *study)
+    built.edit(trials, "Trial = dict", "UNUSED = 1\nTrial = dict")
+    assert built.json("audit", *study)["problems"] == []
+    built.edit(trials, "stepsize=size", "stepsize=2 * size")
+    assert files_with_problems(built, *study) == {"results/tables/steps.csv"}
+
+
+def test_another_hash_of_the_data_is_a_problem_and_a_missing_folder_is_not_made(clone):
+    sources = json.loads(clone.read("data/sources.yaml"))
+    sources[1]["files"]["t10k-labels-idx1-ubyte"] = "0" * 64
+    clone.write("data/sources.yaml", json.dumps(sources))
+    assert "results/tables/digits.csv" in files_with_problems(clone)
+    assert "There is no folder typo" in clone.cli("audit", "--directory", "typo", status=2)
+    assert not (clone.root / "typo").exists()
 
 
 def test_only_recomputing_catches_a_consistent_forgery(built):

@@ -3,7 +3,6 @@ import hashlib
 import io
 import tarfile
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -11,7 +10,7 @@ import pytest
 from robust_sgd.common.errors import UserError
 from robust_sgd.datasets import download
 from robust_sgd.datasets.cifar import fetch_cifar
-from robust_sgd.datasets.download import fetch
+from robust_sgd.datasets.download import RETRIES, fetch
 from robust_sgd.datasets.source import FOLDER_VARIABLE, Source
 
 CONTENT = bytes(range(256)) * 40
@@ -40,6 +39,9 @@ class Mirrors(BaseHTTPRequestHandler):
         if behaviour == "stall":
             self.server.finished.wait()
             return
+        if behaviour == "busy-once" and len(self.server.asked) == 1:
+            self.send_error(503)
+            return
         bodies = {
             "archive": ARCHIVE,
             "html": b"<html>Please log in</html>",
@@ -48,8 +50,9 @@ class Mirrors(BaseHTTPRequestHandler):
         body = bodies.get(behaviour, PACKED)
         self.send_response(403 if behaviour == "forbidden" else 200)
         self.send_header("Content-Length", str(len(body)))
+        if behaviour == "encoded":
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
-        time.sleep(0.3 if behaviour == "slow" else 0)
         self.wfile.write(body[:100] if behaviour in ("truncated", "stall-in-body") else body)
         if behaviour == "stall-in-body":
             self.server.finished.wait()
@@ -61,6 +64,7 @@ class Mirrors(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.delenv(FOLDER_VARIABLE, raising=False)
+    monkeypatch.setattr(download, "RETRIES", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirrors) as server:
         server.asked, server.finished = [], threading.Event()
@@ -151,14 +155,11 @@ def test_cifar_as_users_have_it(server, tmp_path, monkeypatch, place, content, p
         assert (tmp_path / "out/images").read_bytes() == CONTENT
 
 
-@pytest.mark.parametrize(
-    ("mirrors", "asked"),
-    [(["slow", "good"], ["slow", "good"]), (["slow", "forbidden"], ["slow", "forbidden", "slow"])],
-)
-def test_a_slow_mirror_is_used_only_if_no_fast_one_works(
-    server, tmp_path, monkeypatch, mirrors, asked
+@pytest.mark.parametrize(("mirror", "requests"), [("busy-once", 2), ("encoded", 1)])
+def test_a_busy_mirror_is_asked_again_and_any_encoding_is_read(
+    server, tmp_path, monkeypatch, mirror, requests
 ):
-    monkeypatch.setattr(download, "TRIAL_SECONDS", 0.2)
-    fetch(source(server, *mirrors), "images", tmp_path)
-    assert server.asked[: len(asked)] == asked
+    monkeypatch.setattr(download, "RETRIES", RETRIES)
+    fetch(source(server, mirror), "images", tmp_path)
+    assert server.asked == [mirror] * requests
     assert (tmp_path / "images").read_bytes() == CONTENT

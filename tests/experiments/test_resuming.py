@@ -8,9 +8,9 @@ import torch
 from robust_sgd.analysis.reruns import compare
 from robust_sgd.experiments.versions import training_digest
 from robust_sgd.networks.autograd.checkpoints import Checkpoint, read_checkpoint, save_checkpoint
-from robust_sgd.pipeline.jobs.training import train_network
 from robust_sgd.records.formats import read_record
 from robust_sgd.records.specs import Spec
+from robust_sgd.workflow.jobs.training import train_network
 
 SMALL = {"dataset": "digits", "noise": "random", "eps": 0.2, "column": 0.5, "seed": 0}
 SMALL |= {"train_size": 40, "epochs": 4, "decay_every": 2}

@@ -17,7 +17,7 @@ from robust_sgd.experiments.config import ConvexExperiment
 from robust_sgd.experiments.convex_grids import ConvexGrid
 from robust_sgd.experiments.real_problems import real_regression
 from robust_sgd.experiments.trials import run_trials
-from robust_sgd.pipeline.jobs.convex import run_grid
+from robust_sgd.workflow.jobs.trials import run_grid
 
 
 def rng():

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from robust_sgd.common.digests import imported_by
@@ -50,7 +48,7 @@ def test_the_digest_covers_no_reader_and_no_config_code(engine):
 @pytest.mark.parametrize(
     ("file", "old", "new", "changed"),
     [
-        ("datasets/csv_files.py", "200 * 10**6", "300 * 10**6", []),
+        ("own/csv_files.py", "200 * 10**6", "300 * 10**6", []),
         ("experiments/training.py", "less than one batch", "which is too few", []),
         ("networks/methods/elr.py", "strength: float = 3.0", "strength: float = 2.0", ["Elr"]),
         ("networks/safeguards.py", "0.85", "0.8", ["Auto", "SelfEnsemble"]),
@@ -67,8 +65,6 @@ def test_an_edit_reaches_only_the_parts_that_it_can_change(built, file, old, new
 
 @pytest.mark.thorough
 def test_the_script_lists_an_edit_only_if_it_leaves_results_alone(built):
-    (built.root / "scripts").mkdir()
-    shutil.copy(HOME / SCRIPT, built.root / SCRIPT)
     entry = "dataset: digits, noise: random, eps: 0.2, columns: 0.5, seeds: 1, train_size: 50"
     # On the torch engine, since the other would be compiled anew for each copy of the code.
     built.write("scripts/reference-runs.yaml", f"short: {{{entry}, epochs: 1, engine: torch}}")

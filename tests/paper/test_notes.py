@@ -69,3 +69,19 @@ def test_each_note_reaches_the_tracked_verdicts(note, monkeypatch):
     tracked = {each["id"]: each["verdict"] for each in claims if each["note"].endswith(note.name)}
     assert tracked
     assert {each["id"]: each["verdict"] for each in shown} == tracked
+
+
+@pytest.mark.thorough
+def test_the_audit_executes_an_edited_note_and_minds_only_its_verdicts(built):
+    with_note(built, "1_selection.py")
+    built.cli("reproduce", TMPDIR=str(long_folder(built)))
+    built.write("notes/1_selection.py", built.read("notes/1_selection.py") + "# A comment.\n")
+    assert built.json("audit")["problems"] == []
+    built.edit("notes/1_selection.py", '"mkl-eq3"', '"mkl-eq4"')
+    assert built.json("audit", status=1)["problems"][0]["where"] == "id mkl-eq3"
+
+
+def long_folder(project):
+    """Too long for the path of a socket inside it."""
+    (folder := project.root / ".snakemake" / ("long" * 20)).mkdir()
+    return folder

@@ -10,15 +10,15 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from typer.main import get_command
 
+from robust_sgd.cells.points import stored_rows
 from robust_sgd.cli import app, choosing, one_where_each
 from robust_sgd.common.workspace import HOME
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.notes import notes_in
-from robust_sgd.pipeline.options import Options
-from robust_sgd.pipeline.plan import Plan
-from robust_sgd.pipeline.points import stored_rows
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.report.page import render_report
+from robust_sgd.workflow.options import Options
+from robust_sgd.workflow.plan import Plan
 
 CHROMIUM = shutil.which("chromium")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -1,21 +1,41 @@
+# What the rules look up in the plan, which the Snakefile makes before it includes them.
+
 import re
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
-from robust_sgd.common.digests import code_digest, content_digest
-from robust_sgd.pipeline.calls import call
-from robust_sgd.pipeline.forking import FOR_ALL_JOBS, run_job
-from robust_sgd.pipeline.stamps import next_stamp
+from robust_sgd.common.digests import code_digest, content_digest, digest_of, text_digest
+from robust_sgd.common.errors import one_message
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.experiments.run_data import DOWNLOADS, data_hash, downloads_of
+from robust_sgd.experiments.sample_files import labels_file
+from robust_sgd.paper.printed import PAPER_FILE
+from robust_sgd.paper.topics import CLAIMS_RESULT
+from robust_sgd.reporting import dependencies
 from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.reporting.stamps import next_token
+from robust_sgd.reporting.templates import SETTINGS_PAGE, TEMPLATE_FOLDER
+from robust_sgd.workflow.commands import place_arguments, run_arguments
+from robust_sgd.workflow.jobs.data import checksums_file
+from robust_sgd.workflow.locking import lock_folder
+from robust_sgd.workflow.options import Options
+from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.resources import memory_mb, minutes
 
-FOR_TORCH = ("torch", "torch._dynamo")  # every optimiser imports the second
-PRELOADED = FOR_ALL_JOBS + (FOR_TORCH if any(run.engine == "torch" for run in due) else ())
-FILES = {name: ResultFiles.of(result, workspace) for name, result in catalogue.results.items()}
+with one_message():
+    options = Options.from_config(config)
+held_until_exit = ExitStack()
 
 
-def execute(params):
-    if status := run_job(params.label, params.job, PRELOADED):
-        raise WorkflowError(f"The job '{params.label}' ended with status {status}.")
+def lock_until_exit():
+    with one_message():
+        held_until_exit.enter_context(lock_folder(workspace))
+
+
+def paths(files):
+    """From the working folder, since Snakemake adds a module's prefix."""
+    return [str(workspace.relative(file)) for file in files]
 
 
 def one_of(values):
@@ -23,13 +43,142 @@ def one_of(values):
     return "|".join(map(re.escape, values)) or "(?!)"
 
 
-def by_wildcard(jobs):
-    """Each job by its record's path between `results/` and `.json`, not by the whole path."""
+def folder(wildcards):
+    return place_arguments(workspace)
+
+
+def study(wildcards):
+    return place_arguments(workspace, options.experiments)
+
+
+def untracked(function):
+    """Snakemake does not rerun a job when a param changes that is a function of its output."""
+    return lambda wildcards, output: function(wildcards)
+
+
+def token(stamp, code):
+    return next_token(workspace, stamp, code)
+
+
+# Training
+
+
+def run_of(wildcards):
+    record = workspace.results / wildcards.folder / f"{wildcards.run}.json"
+    return training_jobs[record]
+
+
+def folders_of_runs(on_gpu):
+    """A constraint that listed every run would make planning take quadratic time."""
+    folders = {}
+    for record, run in training_jobs.items():
+        name = str(record.parent.relative_to(workspace.results))
+        folders[name] = folders.get(name) or plan.is_on_gpu(run)
+    return one_of(name for name, has_gpu_runs in folders.items() if has_gpu_runs == on_gpu)
+
+
+@cache
+def runs_by_labels():
+    return {labels_file(workspace, run.spec).stem: run for run in training_jobs.values()}
+
+
+def run_with(labels):
+    return runs_by_labels()[labels]
+
+
+def data_of(run):
+    return paths(checksums_file(workspace, name) for name in downloads_of(run.spec))
+
+
+def training_inputs(wildcards):
+    run = run_of(wildcards)
     return {
-        str(path.relative_to(workspace.results).with_suffix("")): job for path, job in jobs.items()
+        "labels": ancient(paths([labels_file(workspace, run.spec)])),
+        "engine": ancient("results/stamps/fused.compiled") if run.engine == "fused" else [],
     }
 
 
-def in_the_folders_of(jobs):
-    """A wildcard constraint. One that listed every job would make planning take quadratic time."""
-    return f"(?:{one_of(sorted({name.rpartition('/')[0] for name in jobs}))})/[^/]+"
+def device_arguments(wildcards):
+    device = plan.device_for(run_of(wildcards))
+    return "" if device == "cpu" else f"--device {device} --runs-per-gpu {options.runs_per_gpu}"
+
+
+# Tables and figures
+
+
+def result_of(wildcards):
+    return plan.catalogue.results[wildcards.name]
+
+
+def names_of_results(typeset=None, drawn=None):
+    results = plan.catalogue.results.values()
+    return one_of(
+        each.name
+        for each in results
+        if typeset in (None, each.typeset) and drawn in (None, each.draw is not None)
+    )
+
+
+def table_inputs(wildcards):
+    """A finished costly record goes by its absolute path, which no rule's output matches.
+
+    So nothing, not even --forceall, deletes it or trains it again.
+    """
+    result, catalogue = result_of(wildcards), plan.catalogue
+    records = plan.local_records(result.reads)
+    finished = {
+        run.stored.file
+        for name in result.reads
+        for run in plan.evidence[name].runs
+        if run.source == "local" and run.stored.file not in training_jobs
+    }
+    published = {file for name in result.reads for file in plan.evidence[name].published_files}
+    notes = catalogue.notes if result.name == CLAIMS_RESULT.name else []
+    return {
+        "records": paths(file.resolve() if file in finished else file for file in records),
+        # Git sets these files' times, so they count by their content, in `made_from`.
+        "published": ancient(sorted(str(file.resolve()) for file in published)),
+        "notes": paths(note.verdicts for note in notes),
+    }
+
+
+def table_sources(wildcards):
+    result = result_of(wildcards)
+    origin = dependencies.table_origin(plan.catalogue, result).model_dump_json()
+    records = paths(plan.local_records(result.reads))
+    outdated = [
+        run.spec.id for name in result.reads for run in plan.evidence[name].runs if run.is_outdated
+    ]
+    return text_digest(origin, content_digest(PAPER_FILE), *records, *outdated)
+
+
+@cache
+def tokens_of_results():
+    """All at once, since Snakemake deletes a job's stamp before it runs the job."""
+    tokens = {}
+    for name, result in plan.catalogue.results.items():
+        files = ResultFiles.of(result, workspace)
+        tokens["table", name] = token(files.table_stamp, digest_of(dependencies.table_code(result)))
+        if result.draw:
+            code = digest_of(dependencies.figure_code(result))
+            tokens["figure", name] = token(files.figure_stamp, code)
+    return tokens
+
+
+# Pages
+
+
+@cache
+def tokens_of_notes():
+    notes = plan.catalogue.notes
+    return {each.source.stem: token(each.stamp, dependencies.note_digest(each)) for each in notes}
+
+
+@cache
+def token_of_page(stamp):
+    templates = content_digest(SETTINGS_PAGE, *sorted(TEMPLATE_FOLDER.iterdir()))
+    return token(stamp, text_digest(code_digest("robust_sgd.workflow.jobs.pages"), templates))
+
+
+def outputs_of(names):
+    return paths(file for name in names for file in plan.targets[name].outputs)

@@ -1,63 +1,74 @@
-from robust_sgd.paper.topics import CLAIMS_RESULT
-from robust_sgd.pipeline.jobs.tables import make_table
-from robust_sgd.reporting.dependencies import table_origin
-
-TABLE_STAMPS = {name: next_stamp(workspace, files.table_stamp) for name, files in FILES.items()}
-
-
-def table_inputs(wildcards):
-    result = catalogue.results[wildcards.name]
-    notes = catalogue.notes if result.name == CLAIMS_RESULT.name else []
-    return {
-        "local": [str(path) for path in plan.local_records(result.reads)],
-        "notes": [str(note.verdicts) for note in notes],
-    }
-
-
-def table_job(wildcards):
-    result = catalogue.results[wildcards.name]
-    return call(
-        make_table,
-        depends_on=code_digest(make_table.__module__, result.tabulate.__module__),
-        files=FILES[result.name],
-        tabulate=result.tabulate,
-        title=result.title,
-        experiments=[(name, catalogue.experiments[name]) for name in result.reads],
-        config_arguments=catalogue.config_arguments,
-        # In it, tracked files count by their content, since their times say nothing.
-        origin=table_origin(catalogue, result),
-        stamp=TABLE_STAMPS[result.name],
-    )
-
-
-rule tabulate_records:
+rule tabulate:
     input:
         unpack(table_inputs),
     output:
-        csv=report(f"{workspace.tables}/{{name}}.csv", category="Tables"),
-        origin=f"{workspace.origins}/{{name}}.table.json",
-        stamp=f"{workspace.stamps}/{{name}}.table.json",
+        csv=report("results/tables/{name}.csv", category="Tables"),
+        origin="results/origins/{name}.table.json",
+        stamp="results/stamps/{name}.table.json",
+    log:
+        "results/logs/tabulate/{name}.log",
     wildcard_constraints:
-        name=one_of(name for name, files in FILES.items() if not files.typeset),
+        name=names_of_results(typeset=False),
     localrule: True
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=5,
     params:
-        label=lambda w: f"table {w.name}",
-        job=table_job,
-    run:
-        execute(params)
+        python=options.python,
+        study=study,
+        made_from=table_sources,
+        token=lambda wildcards: tokens_of_results()["table", wildcards.name],
+    message:
+        "table {wildcards.name}"
+    shell:
+        "{params.python:q} -Pm robust_sgd.workflow tabulate {wildcards.name}"
+        " --token {params.token} {params.study} 2> {log:q}"
 
 
-use rule tabulate_records as typeset_table with:
+use rule tabulate as tabulate_and_typeset with:
     output:
-        csv=report(f"{workspace.tables}/{{name}}.csv", category="Tables"),
-        markdown=f"{workspace.tables}/{{name}}.md",
-        latex=f"{workspace.tables}/{{name}}.tex",
-        tabular=f"{workspace.tables}/{{name}}.tabular.tex",
-        origin=f"{workspace.origins}/{{name}}.table.json",
-        stamp=f"{workspace.stamps}/{{name}}.table.json",
+        csv=report("results/tables/{name}.csv", category="Tables"),
+        markdown="results/tables/{name}.md",
+        latex="results/tables/{name}.tex",
+        tabular="results/tables/{name}.tabular.tex",
+        origin="results/origins/{name}.table.json",
+        stamp="results/stamps/{name}.table.json",
     wildcard_constraints:
-        name=one_of(name for name, files in FILES.items() if files.typeset),
+        name=names_of_results(typeset=True),
 
 
 localrules:
-    typeset_table,
+    tabulate_and_typeset,
+
+
+rule draw:
+    input:
+        table="results/tables/{name}.csv",
+        stamp="results/stamps/{name}.table.json",
+    output:
+        png=report("figures/{name}.png", category="Figures"),
+        pdf="figures/{name}.pdf",
+        origin="results/origins/{name}.figure.json",
+        stamp="results/stamps/{name}.figure.json",
+    log:
+        "results/logs/draw/{name}.log",
+    wildcard_constraints:
+        name=names_of_results(drawn=True),
+    localrule: True
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        python=options.python,
+        study=study,
+        heading=lambda w: text_digest(result_of(w).title, result_of(w).caption),
+        token=lambda wildcards: tokens_of_results()["figure", wildcards.name],
+    message:
+        "figure {wildcards.name}"
+    shell:
+        "{params.python:q} -Pm robust_sgd.workflow draw {wildcards.name}"
+        " --token {params.token} {params.study} 2> {log:q}"

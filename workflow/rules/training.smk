@@ -1,80 +1,87 @@
-from robust_sgd.experiments.run_data import downloads_of
-from robust_sgd.experiments.versions import part_digest
-from robust_sgd.pipeline.jobs.training import compile_fused_engine
-from robust_sgd.pipeline.resources import memory_mb, minutes
-
-RUNS = by_wildcard(plan.training_jobs())
-ON_GPU = {name for name, run in RUNS.items() if plan.is_on_gpu(run)}
-COSTLY = {name for name, run in RUNS.items() if catalogue.is_costly([run.experiment])} - ON_GPU
-CHEAP = RUNS.keys() - COSTLY - ON_GPU
-COMPILED = f"{workspace.stamps}/fused.compiled"
-
-
-def inputs_if_among(names):
-    """Any other record gets an input that cannot exist, so Snakemake passes over the rule.
-
-    To every rule, a finished costly record is thus a plain input, which nothing deletes or remakes.
-    """
-
-    def inputs(wildcards):
-        if wildcards.run not in names:
-            return {"not_asked_for": f"{workspace.stamps}/no such file"}
-        run = RUNS[wildcards.run]
-        compiled = COMPILED if run.engine == "fused" else []
-        raw = [file for name in downloads_of(run.spec) for file in raw_files(name)]
-        return {"raw": raw, "compiled": compiled}
-
-    return unpack(inputs)
-
-
-def of_run(function, otherwise):
-    return lambda w: function(RUNS[w.run]) if w.run in RUNS else otherwise
-
-
-# Before any training, so that many jobs do not fill numba's cache at once.
-rule compile_engine:
+rule fetch_dataset:
     output:
-        touch(COMPILED),
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        label="compile the fused engine",
-        job=call(compile_fused_engine, depends_on=part_digest("fused")),
-    run:
-        execute(params)
-
-
-rule train_cheap:
-    input:
-        inputs_if_among(CHEAP),
-    output:
-        "results/{run}.json",
+        checksums="data/downloads/{dataset}/SHA256SUMS",
     log:
-        f"{workspace.logs}/{{run}}.log",
+        "results/logs/fetch_dataset/{dataset}.log",
     wildcard_constraints:
-        run=in_the_folders_of(CHEAP),
+        dataset=one_of(DOWNLOADS),
+    localrule: True  # a cluster's compute nodes are often offline
+    conda:
+        "../envs/jobs.yaml"
     resources:
-        gpu=of_run(lambda run: int(plan.is_on_gpu(run)), 0),
-        mem_mb=of_run(lambda run: memory_mb(run.spec, run.engine), 0),
-        runtime=of_run(lambda run: minutes(run.spec, run.engine, plan.device_for(run)), 1),
+        mem_mb=1500,
+        runtime=60,
     params:
-        label=of_run(lambda run: run.short_name, ""),
-        job=of_run(lambda run: plan.training_job(run, run.path_in(workspace.runs)), ""),
-    run:
-        execute(params)
+        python=options.python,
+        folder=folder,
+        data_hash=lambda wildcards: DOWNLOADS[wildcards.dataset].source.data_hash,
+    message:
+        "fetch {wildcards.dataset}"
+    shell:
+        "{params.python:q} -Pm robust_sgd.workflow fetch_dataset {wildcards.dataset}"
+        " {params.folder} 2> {log:q}"
 
 
-use rule train_cheap as train_costly with:
+# One file serves all runs with the same data, noise, rate and seed.
+rule corrupt_labels:
     input:
-        inputs_if_among(COSTLY),
+        data=lambda wildcards: ancient(data_of(run_with(wildcards.labels))),
+    output:
+        labels="results/labels/{labels}.csv",
+    log:
+        "results/logs/corrupt_labels/{labels}.log",
+    localrule: True
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        mem_mb=1500,
+        runtime=5,
+    params:
+        python=untracked(lambda _: options.python),
+        run=untracked(lambda wildcards: run_arguments(run_with(wildcards.labels).full_name)),
+        study=untracked(study),
+        data_hash=lambda wildcards: data_hash(run_with(wildcards.labels).spec),
+        code=code_digest("robust_sgd.experiments.labelling"),
+    message:
+        "labels {wildcards.labels}"
+    shell:
+        "{params.python:q} -Pm robust_sgd.workflow corrupt_labels {params.run} {params.study}"
+        " 2> {log:q}"
+
+
+# A record's path holds its settings and a digest of the code that trains, so nothing else
+# makes a finished run train again.
+rule train:
+    input:
+        unpack(training_inputs),
+    output:
+        record="results/{folder}/{run}.json",
+    log:
+        "results/logs/{folder}/{run}.log",
     wildcard_constraints:
-        run=in_the_folders_of(COSTLY),
+        folder=folders_of_runs(on_gpu=False),
+        run="[^/]+",
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        gpu=lambda wildcards: int(plan.is_on_gpu(run_of(wildcards))),
+        mem_mb=lambda wildcards: memory_mb(run_of(wildcards)),
+        runtime=lambda wildcards: minutes(run_of(wildcards), plan.device_for(run_of(wildcards))),
+    params:
+        python=untracked(lambda _: options.python),
+        label=untracked(lambda wildcards: run_of(wildcards).short_name),
+        run=untracked(lambda wildcards: run_arguments(run_of(wildcards).full_name)),
+        device=untracked(device_arguments),
+        study=untracked(study),
+    message:
+        "{params.label}"
+    shell:
+        "{params.python:q} -Pm robust_sgd.workflow train {params.run} {params.device}"
+        " --output {output:q} {params.study} 2>> {log:q}"
 
 
 # A rule of its own, so that a cluster's profile can send just these runs to its GPU partition.
-use rule train_cheap as train_on_gpu with:
-    input:
-        inputs_if_among(ON_GPU),
+use rule train as train_on_gpu with:
     wildcard_constraints:
-        run=in_the_folders_of(ON_GPU),
+        folder=folders_of_runs(on_gpu=True),
+        run="[^/]+",

@@ -1,19 +1,21 @@
 """The figures of convex trials. Each has a panel for every setting that its table varies."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.common.words import counted
 from robust_sgd.experiments.convex_methods import ConvexMethod
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 SETTING_NAMES = {
     "variant": "{}",
@@ -191,7 +193,7 @@ def draw_heatmaps(table: pd.DataFrame) -> Drawing:
 def draw_heatmap(axes: Axes, rows: pd.DataFrame, height: int, stepsizes: pd.Index) -> Any:
     errors = np.full((height, len(stepsizes)), np.nan)
     errors[rows.y, rows.x] = rows["median"].clip(upper=LARGEST)
-    image = axes.imshow(errors, colormaps["cividis"], LogNorm(1e-3, 3), aspect="auto")
+    image = axes.imshow(errors, "cividis", "log", vmin=1e-3, vmax=3, aspect="auto")
     for column, size in (("median", 1.5), ("high", 3.5)):
         good = rows[rows[column] < GOOD_ERROR]
         axes.plot(good.x, good.y, "o", color="white", markersize=size)

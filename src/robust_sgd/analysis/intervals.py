@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scipy.special import stdtrit
+import scipy  # its parts load on first use
 
 LEAST_GAP = 5.0
 """In points of accuracy, between two groups of runs."""
@@ -23,7 +23,9 @@ def spread(values: Sequence[float], confidence: float = 0.95) -> float:
     """Student's t times the deviation: at 95%, t(0.975, n − 1) · s. NaN if it has no estimate."""
     if len(values) < 2 or not all(map(math.isfinite, values)):
         return math.nan
-    return float(stdtrit(len(values) - 1, (1 + confidence) / 2)) * statistics.stdev(values)
+    return float(scipy.special.stdtrit(len(values) - 1, (1 + confidence) / 2)) * statistics.stdev(
+        values
+    )
 
 
 def interval(values: Sequence[float], confidence: float = 0.95) -> Estimate:

@@ -1,17 +1,21 @@
 """The figures of network runs."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.datasets.noise import is_simulated, noise_words
 from robust_sgd.datasets.registry import DATASETS, dataset_label
 from robust_sgd.networks.recipes import recipe_for
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 CURVE_NAMES = {
     "train_loss": "Loss on all noisy training labels",

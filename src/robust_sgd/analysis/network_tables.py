@@ -12,10 +12,10 @@ from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import Estimate, interval, two_groups
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
-from robust_sgd.common.own_files import is_own
 from robust_sgd.common.words import by_count, counted
 from robust_sgd.datasets.noise import is_simulated
 from robust_sgd.datasets.registry import dataset_label
+from robust_sgd.own.files import is_own
 
 CURVES = ("train_loss", "test_loss", "test_accuracy")
 Row = dict[str, object]

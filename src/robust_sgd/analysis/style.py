@@ -1,21 +1,22 @@
-"""The one look of all figures."""
+"""The one look of all figures. Matplotlib is loaded only by a job that draws."""
+
+from __future__ import annotations
 
 import math
 import textwrap
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
-
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.networks.methods import METHODS, ORACLE, SGD
 from robust_sgd.networks.methods.by_label import ByLabel
 from robust_sgd.networks.methods.mkl import AtRandom
 from robust_sgd.networks.recipes import Recipe
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # The colour-blind-safe palette of Okabe and Ito.
 BLUE, SKY, GREEN, ORANGE = "#0072B2", "#56B4E9", "#009E73", "#E69F00"
@@ -139,7 +140,7 @@ def network_look(name: str, method: Recipe) -> dict[str, Any]:
     if method.kind is AtRandom:
         return {"color": GREY, "linestyle": "-.", "marker": "x"}
     if method.kept_share:
-        shade = to_hex(colormaps["Blues"](min(1.0, 1.35 - method.kept_share)))
+        shade = shade_of("Blues", min(1.0, 1.35 - method.kept_share))
         if method.warmup:
             return {"color": shade, "linestyle": "-.", "marker": "^"}
         return {"color": shade, "linestyle": "-", "marker": "v"}
@@ -147,6 +148,12 @@ def network_look(name: str, method: Recipe) -> dict[str, Any]:
         return dict(NAMED_LOOKS[name])
     others = [each for each in METHODS if each not in NAMED_LOOKS]
     return dict(RIVAL_LOOKS[others.index(name) % len(RIVAL_LOOKS)])
+
+
+def shade_of(colormap: str, share: float) -> str:
+    from matplotlib import colormaps, colors
+
+    return colors.to_hex(colormaps[colormap](share))
 
 
 def band(
@@ -162,6 +169,8 @@ def plain(text: str) -> str:
 
 def panels(rows: int, columns: int, width: float = 3.4, height: float = 2.7, **shared: Any) -> Any:
     """A figure, with room for a title, a legend and a caption, and its grid of axes."""
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(max(7.0, width * columns), height * rows + 1.2))
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
 

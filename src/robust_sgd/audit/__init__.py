@@ -1,1 +1,1 @@
-"""Check that everything shown follows from the records. Nothing here trains or writes."""
+"""Check that everything shown follows from the records. It trains no network."""

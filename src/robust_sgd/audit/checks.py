@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from robust_sgd.analysis.results import Result
-from robust_sgd.audit import freshness, outputs
+from robust_sgd.audit import edits, freshness, outputs
 from robust_sgd.audit.records import check_records
 from robust_sgd.audit.remarks import Audit
+from robust_sgd.audit.strays import check_strays
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.reporting.dependencies import figure_origin, table_origin
 from robust_sgd.reporting.files import ResultFiles
-from robust_sgd.reporting.origins import file_digests
 
 
 def run_checks(catalogue: Catalogue, typed: Sequence[str] = ()) -> Audit:
@@ -23,11 +23,13 @@ def run_checks(catalogue: Catalogue, typed: Sequence[str] = ()) -> Audit:
             check_result(audit, catalogue, result, tracked, readable >= set(result.reads))
     for note in catalogue.notes:
         mend = audit.command("reproduce", note.name)
+        edits.check_note(audit, note, audit.command("reproduce", note.name, "claims"))
         if note.stamp.exists():
             freshness.check_untracked(audit, note.stamp, [note.page, note.verdicts], mend)
     if catalogue.report_stamp.exists():
         mend = audit.command("reproduce", "report")
         freshness.check_untracked(audit, catalogue.report_stamp, [catalogue.report], mend)
+    check_strays(audit, catalogue)
     if tracked:
         try:
             outputs.check_docs(audit, catalogue)
@@ -44,14 +46,11 @@ def check_result(
     advice = mend = audit.command("reproduce", result.name)
     if tracked and catalogue.is_costly(result.experiments):
         advice += ", after `git status` shows no unwanted edit to the records or config"
-    has_origins = tracked or files.table_origin.exists()
-    if not has_origins:
-        audit.notes.append(f"{result.name} does not say what it was made from. Remake it: {mend}")
     if readable:
         now = table_origin(catalogue, result)
-        sound = has_origins and freshness.check_origin(
-            audit, files.table_origin, now, files.tables, advice
-        )
+        sound = freshness.check_origin(audit, files.table_origin, now, files.tables, advice)
+        if result.name in catalogue.evidence:
+            edits.check_trials(audit, catalogue.evidence[result.name], mend)
         # As after `make` and `git checkout .`: it is whole, but another machine computed it.
         from_elsewhere = sound and bool(
             freshness.changed_since(audit, files.table_stamp, files.tables)
@@ -62,10 +61,10 @@ def check_result(
         ]
         retrain = audit.command("reproduce", result.name, "--retrain")
         freshness.check_local_records(audit, files.table_stamp, records, retrain)
-    if result.draw and has_origins:
+    if result.draw:
         audit.count("figures")
-        table = file_digests(audit.workspace, [files.csv])
-        now = figure_origin(result).model_copy(update={"inputs": table})
-        freshness.check_origin(audit, files.figure_origin, now, [files.png], mend)
+        now = figure_origin(files, result)
+        if freshness.check_origin(audit, files.figure_origin, now, [files.png], mend):
+            edits.check_figure(audit, result, mend)
         if files.figure_stamp.exists():
             freshness.check_untracked(audit, files.figure_stamp, [files.pdf], mend)

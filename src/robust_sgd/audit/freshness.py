@@ -6,8 +6,7 @@ from pathlib import Path
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.workspace import HOME
 from robust_sgd.reporting.origins import Digests, Origin, file_digests, read_origin
-
-OTHER_CODE = "it was made by other code than today's"
+from robust_sgd.reporting.stamps import read_stamp
 
 
 def differing(then: Digests, now: Digests) -> list[str]:
@@ -24,10 +23,8 @@ def check_origin(audit: Audit, file: Path, now: Origin, outputs: list[Path], men
     for name in differing(then.outputs, file_digests(workspace, outputs)):
         audit.report(workspace.root / name, "", f"it is not the file that {origin} describes", mend)
     if names := differing(then.settings, now.settings):
-        what = "it is outdated: it was made under other settings than the config has now"
+        what = "it is outdated: it was made under other settings or data than today's"
         audit.report(outputs[0], ", ".join(names), what, mend)
-    if names := differing(then.code, now.code):
-        audit.report(outputs[0], ", ".join(names), OTHER_CODE, mend)
     for name in differing(then.inputs, now.inputs):
         source = workspace.root / name if (workspace.root / name).exists() else HOME / name
         audit.report(
@@ -40,7 +37,7 @@ def check_origin(audit: Audit, file: Path, now: Origin, outputs: list[Path], men
 
 def changed_since(audit: Audit, stamp: Path, outputs: Iterable[Path]) -> list[Path]:
     """Those of these files that are not as their job left them on this machine."""
-    made = read_origin(stamp) or Origin()
+    made = read_stamp(stamp)
     now = file_digests(audit.workspace, outputs)
     return [audit.workspace.root / name for name in now if made.outputs.get(name) != now[name]]
 
@@ -52,7 +49,7 @@ def check_untracked(audit: Audit, stamp: Path, outputs: Iterable[Path], mend: st
 
 
 def check_local_records(audit: Audit, stamp: Path, used: Collection[Path], remake: str) -> None:
-    read = (read_origin(stamp) or Origin()).inputs
+    read = read_stamp(stamp).inputs
     for name, digest in file_digests(audit.workspace, used).items():
         if read.get(name, digest) != digest:
             file = audit.workspace.root / name

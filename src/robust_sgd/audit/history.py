@@ -1,4 +1,4 @@
-"""Whether the commits that records name exist."""
+"""What git knows of the checkout."""
 
 import subprocess
 from functools import cache
@@ -24,3 +24,10 @@ def known_commits() -> frozenset[str] | None:
     if git("rev-parse", "--is-shallow-repository") != "false":
         return None
     return frozenset((git("rev-list", "--all", "HEAD") or "").split())
+
+
+@cache
+def uncommitted_files() -> frozenset[Path]:
+    """The checkout's files that differ from its last commit."""
+    names = None if INSTALLED else git("diff", "--name-only", "--relative", "-z", "HEAD")
+    return frozenset((HOME / name).resolve() for name in (names or "").split("\0") if name)

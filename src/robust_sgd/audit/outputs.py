@@ -8,11 +8,14 @@ from pathlib import Path
 
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
+from robust_sgd.audit.edits import has_uncommitted_edits
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.topics import CLAIMS_RESULT
-from robust_sgd.reporting.documentation import GENERATED, refreshed_docs
+from robust_sgd.reporting import documentation
+from robust_sgd.reporting.dependencies import table_code
 from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.reporting.origins import read_origin
 
 MOST_REPORTED = 5
 LABELS = (
@@ -69,7 +72,9 @@ def check_table(
     notes_ran = all(note.verdicts.exists() for note in catalogue.notes)
     files = ResultFiles.of(result, audit.workspace)
     # An illustration reads no records: checking it would compute it.
-    computed = not absent if result.reads else files.table_stamp.exists()
+    computed = not absent
+    if not result.reads:
+        computed = files.table_stamp.exists() or has_uncommitted_edits(table_code(result))
     only = None
     if result.name == CLAIMS_RESULT.name and (absent or not notes_ran):
         only = {claim.id for claim in result.claims if not absent & set(claim.needs)}
@@ -110,12 +115,23 @@ def check_presence(audit: Audit, files: ResultFiles, tracked: bool) -> bool:
 
 
 def check_docs(audit: Audit, catalogue: Catalogue) -> None:
-    for file, expected in refreshed_docs(catalogue).items():
+    workspace, refresh = audit.workspace, audit.command("reproduce", "docs")
+    texts = documentation.pages(workspace)
+    if not (origin := read_origin(workspace.docs_origin)):
+        audit.report(workspace.docs_origin, "", "it is missing or damaged", refresh)
+    for name, passages in origin.passages.items() if origin else ():
+        file = workspace.root / name
+        if lost := set(passages) - set(documentation.passages_in(texts.get(file, ""))):
+            audit.report(file, min(lost), "this generated passage is gone", audit.restore(file))
+    for file, found in texts.items():
         audit.count("documents")
-        found = read(file) if file.exists() else ""
+        if documentation.has_a_broken_marker(found):
+            audit.report(file, "", documentation.BROKEN_MARKER, audit.restore(file))
+            continue
+        expected = documentation.refreshed(catalogue, found)
         for where, what in list(differing_lines(found, expected))[:MOST_REPORTED]:
-            audit.report(file, where, what, audit.command("reproduce", "docs"))
-        for number in PERCENTAGE.findall(GENERATED.sub("", found)):
+            audit.report(file, where, what, refresh)
+        for number in PERCENTAGE.findall(documentation.GENERATED.sub("", found)):
             what = "this looks like a result, but is typed rather than generated"
             mend = f"{audit.restore(file)}, or take the number out"
             audit.report(file, number, what, mend)

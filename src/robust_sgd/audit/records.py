@@ -11,9 +11,10 @@ from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.words import by_count, counted
 from robust_sgd.experiments.runs import TrialSet
-from robust_sgd.experiments.versions import is_current
+from robust_sgd.experiments.versions import is_current, unlisted_parts
 from robust_sgd.records.formats import Provenance, Record, read_trials
 
+LIST_DIGESTS = "python scripts/list_training_digests.py"
 NO_HISTORY = "There is no whole git history here, so it cannot tell whether those commits exist."
 
 
@@ -67,6 +68,12 @@ def check_published(audit: Audit, evidence: Evidence) -> bool:
         count = f"{len(missing):,} of {counted(len(asked), 'run')}"
         verb = by_count(len(missing), "is", "are")
         audit.notes.append(f"{evidence.name}: {count} {verb} not published{example}.")
+    # Records of a definition that was changed on purpose are marked in their tables instead.
+    outdated = [each for spec, each in records.items() if spec in asked and not is_current(each)]
+    made = (unlisted_parts(each.spec, each.provenance.engine) for each in outdated)
+    if edited := sorted({part for parts in made for part in parts}):
+        what = "its records are not of today's training code, which was edited"
+        audit.report(file, ", ".join(edited), what, LIST_DIGESTS)
     trace_commits(audit, evidence.name, records.values())
     return not bad_lines
 

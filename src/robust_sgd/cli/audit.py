@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from robust_sgd.cli.shared import AsJson, ConfigFile, Cores, Directory, checked_cores
-from robust_sgd.pipeline.opening import open_plan
+from robust_sgd.workflow.opening import open_plan
 
 
 def audit(
@@ -23,7 +23,7 @@ def audit(
     plan, cores = open_plan(directory, config_file, strict=False), checked_cores(cores)
     from robust_sgd.audit.checks import run_checks
     from robust_sgd.audit.printing import print_json, print_text
-    from robust_sgd.pipeline.retraining import recompute_published
+    from robust_sgd.cells.retraining import recompute_published
 
     found = run_checks(plan.catalogue, plan.typed)
     if recompute and found.all_readable:

@@ -6,7 +6,7 @@ import typer
 from robust_sgd.cli import choosing, printing, shared
 from robust_sgd.cli.shared import checked_cores
 from robust_sgd.common.errors import UserError
-from robust_sgd.pipeline.opening import open_plan
+from robust_sgd.workflow.opening import open_plan
 
 
 def cell(
@@ -34,11 +34,11 @@ def cell(
     Exits with 1 if the rerun is different.
     """
     plan = open_plan(
-        directory, config_file, trains=True, only=[table], device=device, runs_per_gpu=runs_per_gpu
+        directory, config_file, writes=True, only=[table], device=device, runs_per_gpu=runs_per_gpu
     )
-    from robust_sgd.pipeline.lookup import runs_of_seed, runs_of_seeds
-    from robust_sgd.pipeline.points import rerun_points
-    from robust_sgd.pipeline.retraining import rerun_cell
+    from robust_sgd.cells.lookup import runs_of_seed, runs_of_seeds
+    from robust_sgd.cells.points import rerun_points
+    from robust_sgd.cells.retraining import rerun_cell
 
     found = choosing.chosen(plan, eps, column, dataset, where or [])
     if isinstance(found, dict):

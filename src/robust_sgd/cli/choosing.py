@@ -10,7 +10,7 @@ from robust_sgd.common.errors import UserError
 
 if TYPE_CHECKING:
     from robust_sgd.analysis.cells import Cell
-    from robust_sgd.pipeline.plan import Plan
+    from robust_sgd.workflow.plan import Plan
 
 Eps = Annotated[str | None, typer.Option(metavar="E", help="The row: the share of wrong labels.")]
 Column = Annotated[str | None, typer.Option(metavar="C", help="A method, such as sgd or 0.6.")]
@@ -27,8 +27,8 @@ def chosen(
     plan: Plan, eps: str | None, column: str | None, dataset: str | None, where: list[str]
 ) -> Cell | dict[str, str]:
     """A cell of network runs, or the conditions on the points of a convex figure."""
-    from robust_sgd.pipeline.lookup import find_cell, network_cells
-    from robust_sgd.pipeline.points import is_convex, parse_where
+    from robust_sgd.cells.lookup import find_cell, network_cells
+    from robust_sgd.cells.points import is_convex, parse_where
 
     if is_convex(plan):
         given = {"eps": eps, "method": column}

@@ -1,12 +1,12 @@
 from robust_sgd.cli.shared import ConfigFile, Directory
-from robust_sgd.pipeline.opening import open_plan
+from robust_sgd.workflow.opening import open_plan
 
 
 def list_results(directory: Directory = None, config_file: ConfigFile = None) -> None:
     """Show every name, its cost and the state of its records."""
     plan, rows = open_plan(directory, config_file), []
-    from robust_sgd.pipeline.states import advice, state
     from robust_sgd.reporting.terminal import print_columns
+    from robust_sgd.workflow.states import advice, state
 
     for name, target in plan.targets.items():
         cost = "costly" if plan.catalogue.is_costly(target.experiments) else "cheap"

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from robust_sgd.cli.shared import ConfigFile, Cores, Device, Directory, RunsPerGpu, checked_cores
-from robust_sgd.pipeline.opening import open_plan
+from robust_sgd.workflow.opening import open_plan
 
 
 def reproduce(
@@ -31,13 +31,14 @@ def reproduce(
     plan = open_plan(
         directory,
         config_file,
+        writes=True,
         only=names,
         retrain=names if retrain else [],
         train_missing=names if train_missing else [],
         device=device,
         runs_per_gpu=runs_per_gpu,
     )
-    from robust_sgd.pipeline.building import build, without_what_needs_a_missing_gpu
+    from robust_sgd.workflow.building import build, without_what_needs_a_missing_gpu
 
     # With arguments for Snakemake, the GPUs may be a cluster's.
     if names == ["all"] and not device and not context.obj:

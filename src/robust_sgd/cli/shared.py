@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from robust_sgd.common.errors import UserError, described
-from robust_sgd.pipeline import rare_collection  # noqa: F401
+from robust_sgd.common.errors import UserError, one_message
+from robust_sgd.workflow import startup  # noqa: F401
 
 Directory = Annotated[
     Path | None,
@@ -44,11 +44,8 @@ def new_app(**settings: Any) -> typer.Typer:
 def run_app(app: typer.Typer, name: str, arguments: list[str], **context: Any) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Latin-1 terminal has no ε
-    try:
+    with one_message():
         app(arguments, prog_name=name, **context)
-    except (UserError, OSError) as error:
-        print(f"Error: {described(error)}", file=sys.stderr)
-        sys.exit(2)
 
 
 def checked_cores(cores: str) -> str:

@@ -1,7 +1,7 @@
 import json
 
 from robust_sgd.cli import choosing, printing, shared
-from robust_sgd.pipeline.opening import open_plan
+from robust_sgd.workflow.opening import open_plan
 
 
 def show(
@@ -16,7 +16,7 @@ def show(
 ) -> None:
     """Trace a number to its seeds, records and settings. Nothing is computed."""
     plan = open_plan(directory, config_file, only=[name])
-    from robust_sgd.pipeline.tracing import trace_cell, trace_points
+    from robust_sgd.cells.tracing import trace_cell, trace_points
 
     found = choosing.chosen(plan, eps, column, dataset, where or [])
     report = trace_points(plan, found) if isinstance(found, dict) else trace_cell(plan, found)

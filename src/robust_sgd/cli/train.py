@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from robust_sgd.cli import shared
-from robust_sgd.pipeline.opening import open_plan
+from robust_sgd.workflow.opening import open_plan
 
 
 def train(
@@ -24,12 +24,12 @@ def train(
     """
     from filelock import FileLock
 
+    from robust_sgd.cells.lookup import find_cell, runs_of_seed
     from robust_sgd.experiments.run_data import downloads_of
-    from robust_sgd.pipeline.jobs.data import fetch_dataset
-    from robust_sgd.pipeline.jobs.training import compile_fused_engine, train_network
-    from robust_sgd.pipeline.lookup import find_cell, runs_of_seed
+    from robust_sgd.workflow.jobs.data import fetch_dataset
+    from robust_sgd.workflow.jobs.training import compile_engine, train_network, write_labels
 
-    plan = open_plan(directory, config_file, only=[table], device=device)
+    plan = open_plan(directory, config_file, writes=True, only=[table], device=device)
     [run] = runs_of_seed(find_cell(plan, eps, column, None), seed)
     if run.stored and run.source == "local":
         print(run.stored.file)
@@ -39,8 +39,9 @@ def train(
     with FileLock(workspace.results / "data.lock"):  # many of these may start at once
         for name in downloads_of(run.spec):
             fetch_dataset(workspace, name)
+        write_labels(workspace, run.spec)
         if run.engine == "fused":
-            compile_fused_engine()
+            compile_engine(workspace)
     train_network(workspace, run.spec, run.engine, plan.device_for(run), record, run.own_files)
     print(record)
 

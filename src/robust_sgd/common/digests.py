@@ -26,18 +26,16 @@ def content_digest(*files: Path) -> str:
 
 def code_digest(*modules: str, without: Collection[str] = ()) -> str:
     """A digest of these modules and their imports, except those in the packages `without`."""
-    return text_digest(*map(module_digest, sorted(code_behind(modules, without))))
+    return digest_of(code_behind(modules, without))
 
 
-def modules_digest(modules: Collection[str], without: Collection[str] = ()) -> str:
-    """As `code_digest`, but a package's `__init__` counts only if something imports it."""
-    return text_digest(*map(module_digest, sorted(imported_by(modules, without))))
+def digest_of(modules: Collection[str]) -> str:
+    """A digest of these modules alone."""
+    return text_digest(*map(module_digest, sorted(modules)))
 
 
-def script_digest(script: Path) -> str:
-    """A digest of a script's text, comments included, and of the code that it imports."""
-    imports = imports_in(ast.parse(script.read_bytes()))
-    return text_digest(content_digest(script), code_digest(*imports))
+def script_imports(script: Path) -> list[str]:
+    return imports_in(ast.parse(script.read_bytes()))
 
 
 def code_behind(modules: Collection[str], without: Collection[str] = ()) -> set[str]:

@@ -14,6 +14,10 @@ def lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def one_of(registry: Collection[str]) -> AfterValidator:
     """Accept the names that `registry` holds when a value is checked."""
 

@@ -34,6 +34,10 @@ class Workspace:
         return self.results / "reruns"
 
     @property
+    def labels(self) -> Path:
+        return self.results / "labels"
+
+    @property
     def published(self) -> Path:
         return self.results / "published"
 
@@ -64,6 +68,14 @@ class Workspace:
     @property
     def stamps(self) -> Path:
         return self.results / "stamps"
+
+    @property
+    def docs_origin(self) -> Path:
+        return self.origins / "docs.json"
+
+    @property
+    def docs_stamp(self) -> Path:
+        return self.stamps / "docs.json"
 
     @property
     def is_checkout(self) -> bool:

@@ -13,7 +13,7 @@ from robust_sgd.common.yaml_limits import MOST_BYTES, check_limits
 
 Shape = TypeVar("Shape")
 TAG = "tag:yaml.org,2002:"
-TEXT_KEYS = ("title", "caption", "name", "target")
+TEXT_KEYS = ("title", "caption", "name", "target", "true_target")
 PLAIN_WORDS = {
     "extra_forbidden": "unknown key",
     "missing": "this key is required",

@@ -1,21 +1,20 @@
 """Get a data set's file from the user's folder or from the first mirror that has it."""
 
 import gzip
-import io
 import os
-import sys
 import tarfile
-import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.files import write_atomically
 from robust_sgd.datasets.source import FOLDER_VARIABLE, Source
 
-TIMEOUT_SECONDS, TRIAL_SECONDS, LEAST_RATE = 20.0, 5.0, 500_000.0
+TIMEOUT_SECONDS, RETRIES = 20.0, 2
+GZIP_MARK = b"\x1f\x8b"
 # The errors of `requests` are OSErrors too.
 UNREADABLE = (OSError, EOFError, zlib.error, tarfile.TarError)
 Content = TypeVar("Content")
@@ -34,7 +33,9 @@ def fetch(source: Source, file: str, folder: Path, timeout: float = TIMEOUT_SECO
     else:
 
         def unpack(body: bytes, url: str) -> bytes:
-            return source.checked(file, gzip.decompress(body) if source.gzipped else body, url)
+            # Under `Content-Encoding: gzip`, the file arrives unpacked.
+            is_packed = body.startswith(GZIP_MARK)
+            return source.checked(file, gzip.decompress(body) if is_packed else body, url)
 
         content = download(source, f"{file}.gz" if source.gzipped else file, unpack, timeout)
     write_atomically(folder / file, content)
@@ -56,50 +57,23 @@ def read_supplied(source: Source, file: str, root: Path) -> bytes:
     )
 
 
-class TooSlow(Exception):
-    def __init__(self, rate: float) -> None:
-        self.rate = rate
-
-
-class Body(io.BytesIO):
-    """It gives up on a mirror that is slower than `least_rate`, in bytes a second."""
-
-    def __init__(self, least_rate: float) -> None:
-        super().__init__()
-        self.least_rate, self.start = least_rate, time.monotonic()
-
-    def write(self, chunk: Any) -> int:
-        written, seconds = super().write(chunk), time.monotonic() - self.start
-        if seconds > TRIAL_SECONDS and self.tell() < self.least_rate * seconds:
-            raise TooSlow(self.tell() / seconds)
-        return written
-
-
 def download(
     source: Source, name: str, unpack: Callable[[bytes, str], Content], timeout: float
 ) -> Content:
-    """What `unpack` makes of the first fast mirror's copy that it accepts.
+    """What `unpack` makes of the first mirror's copy that it accepts.
 
-    If none is fast, the slow ones are tried again, the fastest first.
+    Mirrors repack their files, so `unpack` checks the hash, and not pooch.
     """
     import pooch  # here, since it is slow to load and training does not need it
 
-    failures: list[str] = []
-    slow: dict[str, float] = {}
-    fast_enough = [(f"{mirror.rstrip('/')}/{name}", LEAST_RATE) for mirror in source.mirrors]
-
-    def attempts() -> Iterator[tuple[str, float]]:
-        yield from fast_enough
-        yield from ((url, 0) for url in sorted(slow, key=slow.__getitem__, reverse=True))
-
-    for url, least_rate in attempts():
-        print(f"Downloading {url}", file=sys.stderr)
-        downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout, chunk_size=2**16)
+    failures = []
+    for mirror in source.mirrors:
+        url = f"{mirror.rstrip('/')}/{name}"
+        downloader = pooch.HTTPDownloader(timeout=timeout, chunk_size=2**16)
         try:
-            downloader(url, body := Body(least_rate), None)
-            return unpack(body.getvalue(), url)
-        except TooSlow as slowness:
-            slow[url] = slowness.rate
+            with TemporaryDirectory() as folder:
+                files = pooch.Pooch(Path(folder), "", {name: None}, {name: url}, RETRIES)
+                return unpack(Path(files.fetch(name, downloader=downloader)).read_bytes(), url)
         except UserError:
             failures.append(f"  {url}: wrong content\n")
         except UNREADABLE as error:

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robust_sgd.common.errors import UserError
-from robust_sgd.common.own_files import PLACES, without_digest
 from robust_sgd.common.streams import stream
-from robust_sgd.datasets.csv_files import read_csv
 from robust_sgd.datasets.dataset import Dataset
 from robust_sgd.datasets.examples import Examples
-from robust_sgd.datasets.npz_files import Part, read_npz
 from robust_sgd.datasets.scaling import moments, standardised
+from robust_sgd.own.csv_files import read_csv
+from robust_sgd.own.files import PLACES, without_digest
+from robust_sgd.own.npz_files import Part, read_npz
 
 HELD_OUT_SHARE = 0.2
 CHANNEL_COUNTS = (1, 3, 4)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from robust_sgd.common.own_files import PLACES, without_digest
 from robust_sgd.datasets import readers, scaling
 from robust_sgd.datasets.cifar import fetch_cifar
 from robust_sgd.datasets.dataset import Dataset, Download
@@ -11,6 +10,7 @@ from robust_sgd.datasets.digits import unpack_digits
 from robust_sgd.datasets.download import fetch_files
 from robust_sgd.datasets.own import own_dataset
 from robust_sgd.datasets.source import SOURCES
+from robust_sgd.own.files import PLACES, without_digest
 
 MNIST = Dataset(
     "MNIST",

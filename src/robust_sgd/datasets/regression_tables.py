@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robust_sgd.common.errors import UserError
-from robust_sgd.common.own_files import PLACES
-from robust_sgd.datasets.csv_files import read_csv
-from robust_sgd.datasets.npz_files import read_npz
+from robust_sgd.own.csv_files import read_csv
+from robust_sgd.own.files import PLACES
+from robust_sgd.own.npz_files import read_npz
 
 DIABETES = "diabetes"
 LEAST_ROWS, MOST_COLUMNS = 10, 1000

@@ -8,8 +8,9 @@ from robust_sgd.common.errors import UserError
 from robust_sgd.datasets.noise import is_simulated, nominal_rate
 from robust_sgd.networks.engine import Rule
 from robust_sgd.networks.method import Method, Task, overrides
-from robust_sgd.networks.own_code import CheckedHook, class_named, place_of
+from robust_sgd.networks.own_code import CheckedHook, class_named
 from robust_sgd.networks.training import cosine_decay, step_decay
+from robust_sgd.own.loading import place_of
 
 if TYPE_CHECKING:
     from robust_sgd.experiments.labelling import Data

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from robust_sgd.common.fields import Frozen
-from robust_sgd.common.own_files import without_digest
-from robust_sgd.experiments.grids import Seeds, as_list, lower_keys, lower_text, points
+from robust_sgd.common.fields import Frozen, as_list
+from robust_sgd.experiments.grids import Seeds, lower_keys, lower_text, points
 from robust_sgd.networks.method import Task, overrides
 from robust_sgd.networks.methods import SGD
 from robust_sgd.networks.recipes import canonical_name, recipe_for
+from robust_sgd.own.files import without_digest
 from robust_sgd.records.specs import LossName, MethodName, Parameters, RuleName, Settings, Spec
 
 OF_THE_ROW = ("dataset", "noise")

@@ -1,22 +1,20 @@
 """An experiment is an entry of a config file: one grid of runs, or several variants of one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from robust_sgd.common.errors import UserError
-from robust_sgd.common.fields import Frozen
+from robust_sgd.common.fields import Frozen, as_list
 from robust_sgd.common.workspace import HOME
 from robust_sgd.common.yaml_files import read_document, validated
 from robust_sgd.datasets.registry import dataset_named
 from robust_sgd.experiments.convex_grids import ConvexGrid
-from robust_sgd.experiments.file_references import References
 from robust_sgd.experiments.grids import (
     Grid,
-    as_list,
     check_size,
     distinct,
     lower_keys,
@@ -24,6 +22,7 @@ from robust_sgd.experiments.grids import (
     points,
 )
 from robust_sgd.experiments.network_grids import NetworkGrid
+from robust_sgd.own.references import References
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 EVERYTHING = "all"
@@ -91,8 +90,9 @@ class ConvexExperiment(Frozen):
 Experiment = NetworkExperiment | ConvexExperiment
 
 
-def read_experiments(*files: Path) -> dict[str, Experiment]:
-    experiments = {}
+def read_experiments(*files: Path, only: Collection[str] | None = None) -> dict[str, Experiment]:
+    """With `only`, the other entries are neither checked nor returned."""
+    experiments, seen = {}, set()
     for file in files:
         entries = read_document(dict[Any, Any], file)
         if not entries:
@@ -105,17 +105,31 @@ def read_experiments(*files: Path) -> dict[str, Experiment]:
                     f"{file}: {key!r} cannot name an experiment. Use up to 60 letters, digits, "
                     f"- and _, starting with a letter or digit, and not {EVERYTHING!r}."
                 )
-            if name in experiments:
+            if name in seen:
                 raise UserError(f"{file}: {name} is defined twice")
+            seen.add(name)
             try:
-                experiments[name] = parse_entry(entry, f"{file}: {name}", references)
+                if only is None or name in only:
+                    experiments[name] = parse_entry(entry, f"{file}: {name}", references)
             except ValueError as error:
                 raise UserError(f"{file}: {name}: {error}") from error
     return experiments
 
 
-def shipped_experiments() -> dict[str, Experiment]:
-    return read_experiments(*sorted(HOME.glob("config/*.yaml")))
+def shipped_experiments(only: Collection[str] | None = None) -> dict[str, Experiment]:
+    files = sorted(HOME.glob("config/*.yaml"))
+    if only is not None:  # parsing a file takes a tenth of a short job's time
+        texts = {file: file.read_text("utf-8", "replace").lower() for file in files}
+        files = [file for file, text in texts.items() if any(name in text for name in only)]
+    return read_experiments(*files, only=only)
+
+
+def experiment_named(name: str, config_file: Path | None) -> Experiment:
+    only = [name]
+    found = read_experiments(config_file, only=only) if config_file else shipped_experiments(only)
+    if name not in found:
+        raise UserError(f"{name!r} is no experiment of {config_file or 'the paper'}.")
+    return found[name]
 
 
 def parse_entry(entry: Any, origin: str, references: References | None = None) -> Experiment:

@@ -8,8 +8,8 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from robust_sgd.common.fields import Frozen
-from robust_sgd.common.own_files import OwnFile, remember
+from robust_sgd.common.fields import Frozen, as_list
+from robust_sgd.own.files import OwnFile, remember
 
 MOST_RUNS = 100_000
 Value = TypeVar("Value")
@@ -40,10 +40,6 @@ def lower_keys(entry: dict[Any, Any]) -> dict[str, Any]:
 
 def lower_text(value: Any) -> str:
     return f"{value:g}" if type(value) is float else str(value).lower()
-
-
-def as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 def counted_from_zero(seeds: Any) -> Any:

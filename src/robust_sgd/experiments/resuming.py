@@ -1,4 +1,4 @@
-"""Train one spec from raw data to its record, going on from a checkpoint if there is one."""
+"""Train one spec to its record, going on from a checkpoint if there is one."""
 
 import sys
 import time
@@ -9,8 +9,8 @@ from typing import Any
 
 from robust_sgd.common.files import write_atomically
 from robust_sgd.datasets.registry import dataset_named
+from robust_sgd.experiments.labelling import Data
 from robust_sgd.experiments.measuring import measure
-from robust_sgd.experiments.run_data import load_data
 from robust_sgd.experiments.sample_files import samples_csv
 from robust_sgd.experiments.training import History, Progress, Training
 from robust_sgd.experiments.versions import trains_alike
@@ -126,7 +126,7 @@ def unsaved_state(training: Training) -> bytes | None:
 
 
 def train_with_checkpoints(
-    start: Callable[[], Training], checkpoints: Checkpoints, effort: Effort, log: Log, progress: Log
+    start: Callable[[], Training], checkpoints: Checkpoints, effort: Effort, log: Log
 ) -> Training:
     """A run whose code remembers more than a checkpoint holds goes without checkpoints."""
     training = start()
@@ -137,15 +137,15 @@ def train_with_checkpoints(
         if at_the_start is None or unsaved_state(training) != at_the_start:
             log("its code keeps state that no checkpoint holds, so if stopped it starts again")
             checkpoints.delete()
-            return train_through(start() if has_resumed else training, progress)
+            return train_through(start() if has_resumed else training, log)
         checkpoints.save(training, effort)
-        progress(epoch_line(training))
+        log(epoch_line(training))
     return training
 
 
-def train_through(training: Training, progress: Log) -> Training:
+def train_through(training: Training, log: Log) -> Training:
     for _ in training.epochs():
-        progress(epoch_line(training))
+        log(epoch_line(training))
     return training
 
 
@@ -155,19 +155,19 @@ def epoch_line(training: Training) -> str:
 
 
 def train_to_record(
-    spec: Spec, provenance: Provenance, downloads: Path, output: Path, log: Log, progress: Log
+    spec: Spec, data: Data, provenance: Provenance, output: Path, log: Log
 ) -> Record:
-    """`log` is told what a user should know, and `progress` gets a line an epoch."""
+    """`log` gets a line an epoch, and what a user should know about resuming."""
     effort, kind = Effort(provenance.processor), ENGINES[provenance.engine]
-    data, checkpoints = load_data(spec, downloads), Checkpoints(output, spec)
+    checkpoints = Checkpoints(output, spec)
 
     def start() -> Training:
         return Training(spec, data, kind.start, provenance.device)
 
     if kind.checkpoints:
-        training = train_with_checkpoints(start, checkpoints, effort, log, progress)
+        training = train_with_checkpoints(start, checkpoints, effort, log)
     else:
-        training = train_through(start(), progress)
+        training = train_through(start(), log)
     metrics = Metrics(**measure(training))
     record = Record(
         format=1,

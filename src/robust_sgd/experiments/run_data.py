@@ -1,8 +1,13 @@
 """Read a run's data. Simulated noise, CIFAR-10N and a user's file are three sources of labels."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from robust_sgd.common.errors import UserError
 from robust_sgd.datasets import human_labels
 from robust_sgd.datasets.dataset import Download
 from robust_sgd.datasets.download import fetch_files
@@ -41,10 +46,16 @@ def labelling_of(spec: Spec, labels: Integers, downloads: Path) -> Labelling:
     return draw_labelling(spec, given, true if spec.knows_true_labels else None, dataset.classes)
 
 
-def load_data(spec: Spec, downloads: Path) -> Data:
+def load_data(spec: Spec, downloads: Path, written: Labelling | None = None) -> Data:
+    """`written` is what `corrupt_labels` wrote. Without it, the labels are drawn here."""
     dataset = dataset_named(spec.dataset)
     training, test = dataset.load(downloads / spec.dataset)
     labelling = labelling_of(spec, training.labels, downloads)
+    # A record names its labels by its spec alone, so edited ones would forge it.
+    pairs: Iterable[Any] = zip(written or labelling, labelling, strict=True)
+    if not all(np.array_equal(*pair) for pair in pairs):
+        raise UserError(f"The labels in results/labels are not those of {spec.id}. Delete them.")
+    labelling = written or labelling
     if spec.method.told == "the true labels" and labelling.true is not None:
         labelling = labelling._replace(given=labelling.true)
     return Data(

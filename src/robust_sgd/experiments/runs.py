@@ -5,19 +5,31 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from robust_sgd.common.digests import text_digest
-from robust_sgd.common.own_files import OwnFile
+from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.datasets.noise import is_simulated
 from robust_sgd.datasets.registry import dataset_named
 from robust_sgd.experiments.convex_grids import ConvexGrid
+from robust_sgd.experiments.grids import Grid
 from robust_sgd.experiments.network_grids import NetworkGrid
 from robust_sgd.experiments.versions import convex_digest, is_current, training_digest
+from robust_sgd.own.files import OwnFile
 from robust_sgd.records.formats import Record
 from robust_sgd.records.specs import Spec
 from robust_sgd.records.store import Store, Stored
+
+
+class RunName(NamedTuple):
+    """What finds a run in the config. The seed need not be one of the config's."""
+
+    experiment: str
+    variant: str
+    column: str
+    eps: float
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,10 @@ class Run:
         return self.grid.labels[self.name]
 
     @property
+    def full_name(self) -> RunName:
+        return RunName(self.experiment, self.grid.label(), self.name, self.spec.eps, self.spec.seed)
+
+    @property
     def short_name(self) -> str:
         row = f"eps {self.spec.eps:g}" if is_simulated(self.spec.noise) else self.spec.noise
         return f"{self.experiment} {row} {self.name} seed {self.spec.seed}"
@@ -82,6 +98,16 @@ class TrialSet:
     @property
     def source(self) -> Literal["local"] | None:
         return "local" if self.path.exists() else None
+
+
+def run_named(grids: Iterable[Grid], name: RunName) -> Run:
+    """Without its record."""
+    for grid in grids:
+        if isinstance(grid, NetworkGrid) and grid.label() == name.variant:
+            for column in (each for each in grid.columns if each.name == name.column):
+                spec = grid.spec(name.eps, column, name.seed)
+                return Run(name.experiment, column.name, spec, grid, grid.engine_for(spec), None)
+    raise UserError(f"{name.experiment} has no column {name.column} in a variant {name.variant!r}")
 
 
 def find_runs(store: Store, experiment: str, grid: NetworkGrid) -> list[Run]:

@@ -3,14 +3,44 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from robust_sgd.common.errors import UserError
 from robust_sgd.common.spreadsheets import as_text
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.datasets.registry import dataset_named
 from robust_sgd.experiments.labelling import Labelling
 from robust_sgd.experiments.measuring import area_under_the_margin, is_kept, suspicion_of
 from robust_sgd.experiments.training import Training
+from robust_sgd.networks.methods import SGD
+from robust_sgd.records.specs import Spec
+
+DECIDE_THE_LABELS = {"dataset", "noise", "eps", "seed", "train_size", "imbalance"}
+
+
+def labels_file(workspace: Workspace, spec: Spec) -> Path:
+    """All runs with the same data, noise and seed share it."""
+    drawing = spec.model_dump(include=DECIDE_THE_LABELS)
+    return (
+        workspace.labels / f"{Spec(**drawing, column=SGD).id.replace(f'-{SGD}-seed', '-seed')}.csv"
+    )
+
+
+def read_labels(file: Path, spec: Spec) -> Labelling:
+    names = dataset_named(spec.dataset).class_names
+    number_of = (
+        {as_text(name): number for number, name in enumerate(names)}.__getitem__ if names else int
+    )
+    try:
+        with file.open(encoding="utf-8-sig", newline="") as lines:
+            rows, given, true = zip(*list(csv.reader(lines))[1:], strict=True)
+        known = np.array(list(map(number_of, true))) if any(true) else None
+        return Labelling(np.array(rows, np.int64), np.array(list(map(number_of, given))), known)
+    except (KeyError, ValueError) as error:
+        raise UserError(f"{file} is damaged. Delete it.") from error
 
 
 def labels_csv(labelling: Labelling, class_names: Sequence[str] = (), **more: Sequence[Any]) -> str:

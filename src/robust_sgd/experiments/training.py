@@ -16,8 +16,8 @@ from robust_sgd.datasets.augmentation import flipped_and_cropped
 from robust_sgd.datasets.examples import Examples
 from robust_sgd.experiments.assembly import method_class, method_for, rule_for, task_for
 from robust_sgd.networks.arrays import Floats, Integers, as_indices, cross_entropies, hits
-from robust_sgd.networks.own_code import function_named
 from robust_sgd.networks.training import Epoch, train_epoch
+from robust_sgd.own.loading import function_named
 
 if TYPE_CHECKING:
     from robust_sgd.experiments.labelling import Data

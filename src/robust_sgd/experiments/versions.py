@@ -6,24 +6,26 @@ parts, the digests that were shown to train alike.
 """
 
 from functools import cache
+from pathlib import Path
 
-from robust_sgd.common.digests import code_digest, modules_digest, text_digest
+from robust_sgd.common.digests import code_digest, digest_of, imported_by, text_digest
 from robust_sgd.common.errors import UserError
-from robust_sgd.common.own_files import is_own
 from robust_sgd.common.workspace import HOME
 from robust_sgd.common.yaml_files import read_document
 from robust_sgd.experiments import labelling, measuring
 from robust_sgd.experiments.run_data import data_hash
 from robust_sgd.networks.engines import ENGINES
 from robust_sgd.networks.methods import built_in
+from robust_sgd.own.files import is_own
 from robust_sgd.records.formats import Record
 from robust_sgd.records.specs import Spec
 
 DIGESTS_FILE = HOME / "data/training-digests.yaml"
 TRAINING_CODE = (measuring.__name__, labelling.__name__, "robust_sgd.datasets.scaling")
-NO_TRAINING_CODE = ("robust_sgd.common.errors", "robust_sgd.networks.own_code")
+NO_TRAINING_CODE = ("robust_sgd.common.errors", "robust_sgd.networks.own_code", "robust_sgd.own")
 """These only load a user's code, and say what is wrong with it."""
 METHOD_CODE = "robust_sgd.networks.methods"
+CONVEX_CODE = "robust_sgd.experiments.trials"
 KINDS = {kind.__name__: kind for kind in built_in()}
 PARTS = [*ENGINES, *KINDS]
 DATA = "data"
@@ -35,11 +37,13 @@ Listed = dict[str, list[str]]
 def part_digest(part: str) -> str:
     if part in ENGINES:
         roots = (*TRAINING_CODE, ENGINES[part].package)
-        return modules_digest(roots, without=(*NO_TRAINING_CODE, METHOD_CODE))
+        return digest_of(imported_by(roots, without=(*NO_TRAINING_CODE, METHOD_CODE)))
     module = KINDS[part].__module__
     if not module.startswith(METHOD_CODE):  # plain SGD's code is part of the loop's
         return text_digest(part)
-    return text_digest(part, modules_digest([module], without=["robust_sgd.networks.method"]))
+    return text_digest(
+        part, digest_of(imported_by([module], without=["robust_sgd.networks.method"]))
+    )
 
 
 def parts_of(spec: Spec, engine: str) -> list[str]:
@@ -58,7 +62,7 @@ def data_part(spec: Spec) -> str:
 
 @cache
 def convex_digest() -> str:
-    return code_digest("robust_sgd.experiments.trials")
+    return code_digest(CONVEX_CODE)
 
 
 @cache
@@ -89,6 +93,15 @@ def is_current(record: Record) -> bool:
     return same_data and trains_alike(spec, provenance.source_digest)
 
 
-def check_unchanged(planned: str, today: str) -> None:
-    if planned != today:
-        raise UserError("The code was edited while the workflow ran. Start it again.")
+def unlisted_parts(spec: Spec, engine: str) -> list[str]:
+    """The parts of a run's code that were edited, and not yet compared with the listed code."""
+    parts = parts_of(spec, engine)
+    return [part for part in parts if part_digest(part) not in listed_digests().get(part, [])]
+
+
+def check_unchanged(planned: Path, today: Path) -> None:
+    """A record's path ends with digests of all that it is computed from."""
+    if planned.parts[-len(today.parts) :] != today.parts:
+        raise UserError(
+            "The code or its inputs were edited while the workflow ran. Start it again."
+        )

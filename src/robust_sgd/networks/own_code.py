@@ -1,42 +1,19 @@
-"""A user's network, method, loss or selection rule. Their file runs only once a run trains."""
+"""Use a user's network, method, loss or selection rule, and check what it returns."""
 
 from __future__ import annotations
 
-import sys
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
-from types import ModuleType
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.networks.arrays import as_indices
 from robust_sgd.networks.method import Batch, Method, Task
+from robust_sgd.own.loading import function_named, place_of
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from robust_sgd.common.own_files import OwnFile
     from robust_sgd.networks.architectures import Blueprint
-
-
-def file_of(name: str) -> OwnFile:
-    from robust_sgd.common.own_files import PLACES  # here, since networks/ needs no pydantic
-
-    return PLACES[name]
-
-
-@cache
-def function_named(name: str) -> Any:
-    file = file_of(name)
-    # Compiled here and not imported, since Python's cached bytecode can miss a quick edit.
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(file.path)
-    exec(compile(file.path.read_bytes(), file.path, "exec", dont_inherit=True), vars(module))
-    if not callable(function := getattr(module, file.part, None)):
-        raise UserError(f"{file.path}: {file.part} is neither a function nor a class")
-    return function
 
 
 def class_named(name: str) -> type[Method]:
@@ -44,11 +21,6 @@ def class_named(name: str) -> type[Method]:
     if not (isinstance(kind, type) and issubclass(kind, Method)):
         raise UserError(f"{place_of(name)} must be a subclass of robust_sgd.networks.Method")
     return kind
-
-
-def place_of(name: str, hook: str = "") -> str:
-    file = file_of(name)
-    return f"{file.path}: {file.part}.{hook}" if hook else f"{file.path}: {file.part}"
 
 
 def wrong_result(place: str, wanted: str, found: Any) -> UserError:
@@ -102,23 +74,3 @@ def own_network(blueprint: Blueprint) -> nn.Module:
         wanted = f"a network that maps 2 inputs to shape (2, {classes})"
         raise wrong_result(place_of(name), wanted, outputs)
     return network
-
-
-@contextmanager
-def errors_traced_to(files: Sequence[OwnFile]) -> Iterator[None]:
-    """Report an error in a run with these files of code by the user's own line."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        paths = {str(file.path) for file in files}
-        frames = [
-            each for each in traceback.extract_tb(error.__traceback__) if each.filename in paths
-        ]
-        if not files or (isinstance(error, UserError | OSError) and not frames):
-            raise
-        cause = "".join(traceback.format_exception_only(error)).strip()
-        lines = [f"{f.filename}, line {f.lineno}, in {f.name}: {f.line}" for f in frames[-5:]]
-        used = " and ".join(f"{file.path}:{file.part}" for file in files)
-        raise UserError(
-            "\n  ".join([*(lines or [f"While training with {used}:"]), cause])
-        ) from error

@@ -10,7 +10,7 @@ from robust_sgd.networks.arrays import Masks, margins
 from robust_sgd.networks.clusters import Classes, Matrix, cluster_means
 
 MOST_UNLEARNED = 0.01
-LEAST_DEPTH, LEAST_CONTRAST = 0.85, 3
+LEAST_DEPTH, LEAST_ODDS = 0.85, 2
 SUREST_SHARE, LEAST_NOISE_RATIO = 1 / 5, 2 / 5
 
 
@@ -40,18 +40,15 @@ def classes_are_apart(
     """Whether the median suspect is clearly unlike the samples in its label's cluster.
 
     It is if it lies nearly as deep in its own cluster as that cluster's mean, or if the network
-    finds that cluster's class three times as likely for it as for those samples.
+    finds that cluster's class twice as likely as its label.
     """
     clusters = closeness.argmax(axis=1)
     found, given = clusters[suspects], labels[suspects]
     usual_closeness = cluster_means(closeness, clusters)
     usual_depth = np.maximum(usual_closeness[found, found] - usual_closeness[found, given], 1e-12)
     depth = closeness[suspects, found] - closeness[suspects, given]
-    in_labels_cluster = cluster_means(predictions, clusters)[given, found]
-    contrast = predictions[suspects, found] / np.maximum(in_labels_cluster, 1e-12)
-    return bool(
-        np.median(depth / usual_depth) >= LEAST_DEPTH or np.median(contrast) >= LEAST_CONTRAST
-    )
+    odds = predictions[suspects, found] / np.maximum(predictions[suspects, given], 1e-12)
+    return bool(np.median(depth / usual_depth) >= LEAST_DEPTH or np.median(odds) >= LEAST_ODDS)
 
 
 def surest(predictions: Matrix, clusters: Classes) -> Masks:

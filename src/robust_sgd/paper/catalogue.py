@@ -1,7 +1,7 @@
 """All the experiments and results that can be asked for: the paper's, or a user's own."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,18 +27,22 @@ PAGES = ("docs", "report")
 
 class Catalogue:
     def __init__(
-        self, workspace: Workspace, config_file: Path | None = None, strict: bool = True
+        self,
+        workspace: Workspace,
+        config_file: Path | None = None,
+        strict: bool = True,
+        only: Collection[str] | None = None,
     ) -> None:
-        """With a `config_file`, it holds that file's experiments and nothing else."""
+        """With a `config_file`, it holds that file's experiments. `only` names those to read."""
         self.workspace, self.config_file = workspace, config_file
         self.store = Store(workspace, trains_alike, strict)
         self.notes = [] if config_file else notes_in(workspace)
         if config_file:
-            self.experiments = own_experiments(config_file, workspace)
+            self.experiments = own_experiments(config_file, workspace, only)
             results = [own_result(*each) for each in self.experiments.items()]
         else:
-            self.experiments = shipped_experiments()
-            results = shipped_results(self.experiments)
+            self.experiments = shipped_experiments(only)
+            results = shipped_results(self.experiments, only or ())
         self.results = {each.name: self.with_heading(each) for each in sorted(results, key=order)}
         self.evidence = {
             name: Evidence(name, experiment, self.store, reference(), self.config_arguments)
@@ -78,12 +82,22 @@ class Catalogue:
         return result.tabulate(*(self.evidence[name] for name in result.reads))
 
 
+def alone(name: str, workspace: Workspace, config_file: Path | None) -> Catalogue:
+    """A catalogue that is sure to hold only this result. A job needs no more, and it is quick."""
+    if name == CLAIMS_RESULT.name:
+        return Catalogue(workspace)
+    reads = (each.reads for each in RESULTS if each.name == name)
+    return Catalogue(workspace, config_file, only=[name, *next(reads, ())])
+
+
 def order(result: Result) -> tuple[bool, bool, str]:
     """The paper's numbered tables, then the other tables, then the figures."""
     return not result.typeset, not result.name.startswith("table"), result.name
 
 
-def shipped_results(experiments: dict[str, Experiment]) -> list[Result]:
+def shipped_results(
+    experiments: dict[str, Experiment], asked: Collection[str] = ()
+) -> list[Result]:
     """Those whose experiments are in `config/`, each with the claims that rest on it."""
     results = {}
     for name, experiment in experiments.items():
@@ -92,7 +106,8 @@ def shipped_results(experiments: dict[str, Experiment]) -> list[Result]:
     has_convex = any(isinstance(each, ConvexExperiment) for each in experiments.values())
     for result in RESULTS:
         # The illustrations belong with the convex experiments, and go if those are taken out.
-        if set(result.experiments) <= set(experiments) and (result.experiments or has_convex):
+        is_wanted = result.experiments or has_convex or result.name in asked
+        if set(result.experiments) <= set(experiments) and is_wanted:
             also = tuple(name for name in result.also if name in experiments)
             results[result.name] = replace(result, also=also)
     with_claims = [
@@ -102,10 +117,14 @@ def shipped_results(experiments: dict[str, Experiment]) -> list[Result]:
     return [*with_claims, replace(CLAIMS_RESULT, also=tuple(experiments), claims=tuple(CLAIMS))]
 
 
-def own_experiments(file: Path, workspace: Workspace) -> dict[str, Experiment]:
-    experiments = read_experiments(file)
+def own_experiments(
+    file: Path, workspace: Workspace, only: Collection[str] | None
+) -> dict[str, Experiment]:
+    experiments = read_experiments(file, only=only)
     shipped = (each.name for each in (*RESULTS, CLAIMS_RESULT))
     notes = (note.name for note in notes_in(workspace))
-    if clashes := sorted({*shipped, *notes, *PAGES, *shipped_experiments()} & set(experiments)):
+    if clashes := sorted(
+        {*shipped, *notes, *PAGES, *shipped_experiments(experiments)} & set(experiments)
+    ):
         raise UserError(f"{file}: {clashes[0]} names one of the paper's results. Rename it.")
     return experiments

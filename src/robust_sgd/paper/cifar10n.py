@@ -3,9 +3,12 @@
 The claims and their rules were written before any of these runs started.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.cells import Cell
@@ -25,6 +28,9 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Sheet, Table
 from robust_sgd.paper.printed import OURS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 NAME = "cifar10n"
 MEASURES = {  # by column of the per-seed frame: its heading, and its decimals

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from robust_sgd.analysis.agreement import count_agreements
-from robust_sgd.common.words import counted
 
 Row = dict[str, str]
 Rows = Callable[[str], list[Row]]
@@ -90,12 +89,6 @@ def auto(claims: Claims, rows: Rows) -> Headline:
 
 
 def cifar(claims: Claims, rows: Rows) -> Headline:
-    """From the runs on all images, once there is one with SGD and one with selection."""
-    if "cifar-medium" not in claims:
-        lead = f"On 5,000 CIFAR-10 images, MKL-SGD {BEATS[claims['cifar-reduced']['verdict']]} SGD."
-        starves = claims["class-starvation"]["verdict"] in ("holds", "holds with conditions")
-        detail = "It can starve a whole class there, but that" if starves else "That"
-        return Headline(lead, f"{detail} says little about the paper's scale.", "cifar-reduced")
     cells = {cell["column"]: cell for cell in rows("table4-medium")}
     sgd, mkl = (float(cells[column]["mean"]) for column in ("sgd", "0.5"))
     lead = (
@@ -103,15 +96,7 @@ def cifar(claims: Claims, rows: Rows) -> Headline:
         f"{sgd:.1f}%."
     )
     starvation = claims["cifar-medium-starvation"]
-    sgd_seeds, mkl_seeds = (int(cells[column]["n"]) for column in ("sgd", "0.5"))
-    if sgd_seeds == mkl_seeds == 1:
-        starved = "a class" if starvation["verdict"] == "holds" else "no class"
-        return Headline(
-            lead, f"That is one seed, in which MKL-SGD starves {starved}.", "cifar-medium"
-        )
     detail = f"MKL-SGD starves a class in {share(starvation)} runs"
-    if sgd_seeds != mkl_seeds:
-        detail += f", and SGD's number rests on {counted(sgd_seeds, 'run')}"
     if claims["cifar-medium"]["verdict"] == "inconclusive":
         detail = f"That gap is within seed noise; {detail}"
     return Headline(lead, f"{detail}.", "cifar-medium")
@@ -166,7 +151,7 @@ WRITERS: list[tuple[Callable[[Claims, Rows], Headline | None], tuple[str, ...]]]
     (table2, ("mkl-table2",)),
     (table3, ("mkl-table3", "table3-explained")),
     (auto, ("auto-beats-rivals", "auto-beats-mkl")),
-    (cifar, ("cifar-reduced", "class-starvation")),
+    (cifar, ("cifar-medium", "cifar-medium-starvation")),
     (regression, ("mkl-regression", "mkl-added-outliers")),
     (aprox, ("aprox-step-sizes", "aprox-step-sizes-tuned")),
     (combined, ("combined-regression", "combined-mnist")),

@@ -1,9 +1,11 @@
 """MKL-SGD on MNIST: the paper's Tables 1 to 3 and Figure 4."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.cells import Cell
@@ -34,6 +36,9 @@ from robust_sgd.paper.comparisons import (
 )
 from robust_sgd.paper.printed import OURS, PAPER, printed_tables
 from robust_sgd.records.specs import Spec
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 RATES = (0.1, 0.2, 0.3, 0.4)
 FRACTIONS = ("0.9", "0.8", "0.7", "0.6", "0.5")

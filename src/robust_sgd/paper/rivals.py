@@ -1,11 +1,12 @@
 """Our selection `auto`, against MKL-SGD and other people's methods for wrong labels."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.cells import Cell
@@ -26,6 +27,9 @@ from robust_sgd.analysis.tables import Sheet, Table
 from robust_sgd.networks.methods import SGD
 from robust_sgd.paper.comparisons import accuracy, options_by_seed
 from robust_sgd.paper.printed import OURS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 AUTO = "auto"
 RIVALS = ("early-stopping", "gce", "itlm", "coteaching")
@@ -108,7 +112,7 @@ def draw_rivals(table: pd.DataFrame) -> Drawing:
 def draw_numbers(axes: Axes, values: pd.DataFrame, number: str, ends: tuple[float, float]) -> None:
     worst, best = ends
     goodness = ((values - worst) / (best - worst)).clip(0, 1).to_numpy()
-    axes.imshow(goodness, "Blues", Normalize(0, 1.2), aspect="auto")
+    axes.imshow(goodness, "Blues", vmin=0, vmax=1.2, aspect="auto")
     for (row, column), value in np.ndenumerate(values.to_numpy()):
         text = "–" if np.isnan(value) else number.format(value)
         color = "white" if goodness[row, column] > 0.75 else style.BLACK

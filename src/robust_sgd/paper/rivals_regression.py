@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.claims import claim
@@ -50,40 +49,32 @@ def tabulate(experiment: Evidence) -> Table:
             | {"stepsize": stepsize, "trials": len(trials), "diverged": int(trials.diverged.sum())}
             | {"error": "rmse" if on_real_data[variant] else "distance"}
             | quantiles(trials.error.to_numpy())
-            | {"milliseconds": float(f"{trials.milliseconds.median():.2g}")}
+            | {"milliseconds": median_time(trials)}
         )
     return Table(significant(pd.DataFrame(rows), "median", "low", "high"))
 
 
+def median_time(trials: pd.DataFrame) -> float | None:
+    """Only with `timed: true`. A tracked table must not depend on the machine's speed."""
+    return float(f"{trials.milliseconds.median():.2g}") if "milliseconds" in trials else None
+
+
 def draw(table: pd.DataFrame) -> Drawing:
-    """A row for each data set: its error by the share of outliers, and by time at the largest."""
+    """A panel for each data set."""
     groups = list(table.groupby("variant", sort=False))
-    figure, grid = style.panels(len(groups), 2, 5, 2.6, sharex="col", sharey="row")
-    for (by_share, by_time), (variant, rows) in zip(grid, groups, strict=True):
-        draw_row(by_share, by_time, rows, table)
-        for axes in (by_share, by_time):
-            axes.tick_params(labelbottom=True)
-        by_share.set(title=variant, ylabel=ERROR_NAMES.get(rows.error.iloc[0], "Distance from w*"))
-    grid[-1, 0].set(xlabel=AXIS_NAMES["eps"], xticks=table.eps.unique())
-    grid[-1, 1].set(xlabel="Processor time of one fit (ms)", xscale="log")
+    figure, grid = style.wrapped_panels(len(groups), width=4.2, height=3.4)
+    for axes, (variant, rows) in zip(grid, groups, strict=True):
+        lines = list(methods(rows, table))
+        for place, (line, look) in enumerate(lines):
+            shift = 0.003 * (place - len(lines) / 2)
+            axes.plot(line.eps + shift, line["median"], markersize=5, linewidth=1.2, **look)
+        axes.set(title=variant, ylabel=ERROR_NAMES.get(rows.error.iloc[0], "Distance from w*"))
+        axes.set(xlabel=AXIS_NAMES["eps"], xticks=table.eps.unique(), yscale="log")
     return Drawing(
         figure,
-        f"Medians over {table.trials.max()} paired seeds; whiskers span 5% to 95% of them. Errors "
-        f"under {EXACT:g} are drawn there. Each SGD method has the step size that is best on the "
-        f"other seeds, and its time leaves out that search. Times are those of one machine.",
+        f"Medians over {table.trials.max()} paired seeds. Errors under {EXACT:g} are drawn there. "
+        f"Each SGD method has the step size that is best on the other seeds.",
     )
-
-
-def draw_row(by_share: Axes, by_time: Axes, rows: pd.DataFrame, table: pd.DataFrame) -> None:
-    lines, most = list(methods(rows, table)), rows.eps.max()
-    for place, (line, look) in enumerate(lines):
-        shift = 0.003 * (place - len(lines) / 2)
-        by_share.plot(line.eps + shift, line["median"], markersize=5, linewidth=1.2, **look)
-        last = line[line.eps == most]
-        by_time.plot(last.milliseconds, last["median"], **look | {"linestyle": "", "label": None})
-        by_time.vlines(last.milliseconds, last.low, last.high, color=look["color"], linewidth=0.9)
-    by_time.set(title=f"At ε = {most:g}", yscale="log")
-    by_time.set_ylim(rows["median"].min() / 1.3, rows["median"].max() * 1.5)
 
 
 def wins(

@@ -19,7 +19,6 @@ from pydantic import (
 
 from robust_sgd.common.digests import text_digest
 from robust_sgd.common.fields import AnyCase, Frozen, Rate, one_of
-from robust_sgd.common.own_files import is_own
 from robust_sgd.datasets.noise import canonical_noise
 from robust_sgd.datasets.registry import DATASETS, dataset_named, is_at_hand
 from robust_sgd.networks.architectures import ARCHITECTURES, Blueprint
@@ -27,6 +26,7 @@ from robust_sgd.networks.engine import Model
 from robust_sgd.networks.engines import Demands
 from robust_sgd.networks.methods import LOSSES, ORACLES, SELECTIONS
 from robust_sgd.networks.recipes import Recipe, canonical_name, name_in_id, recipe_for
+from robust_sgd.own.files import is_own
 
 LONGEST_ID = 241
 """An id is a file's name. With its longest suffix, that has at most 255 bytes."""

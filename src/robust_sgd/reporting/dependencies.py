@@ -1,22 +1,27 @@
-"""The origin that each output would have if it were made now."""
-
-from pathlib import Path
+"""What each output would be made from, if it were made now."""
 
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
-from robust_sgd.common.digests import code_digest, text_digest
-from robust_sgd.experiments.versions import convex_digest, current_digests, parts_of
+from robust_sgd.common.digests import (
+    code_behind,
+    content_digest,
+    digest_of,
+    script_imports,
+    text_digest,
+)
+from robust_sgd.experiments.run_data import data_hash
+from robust_sgd.experiments.trial_checks import first_seed_digest
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.paper.printed import PAPER_FILE
-from robust_sgd.paper.topics import CLAIMS_RESULT
-from robust_sgd.reporting import figures, files
+from robust_sgd.paper.notes import Note
+from robust_sgd.records.formats import read_trials
+from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.origins import Digests, Origin, file_digests
+from robust_sgd.reporting.templates import NOTE_TEMPLATES
 
-COMPUTING = [
-    f"robust_sgd.{name}"
-    for name in ("experiments", "records", "networks", "convex", "estimators", "datasets", "common")
-]
-"""These packages reach a table through its records, which name their code themselves."""
+CATALOGUE = ["robust_sgd.paper.catalogue"]
+"""It imports every topic, and a table depends on its own only."""
+COMPUTING = [f"robust_sgd.{name}" for name in ("records", "convex", "estimators", "own")]
+"""These packages reach a figure through its table."""
 
 
 def table_origin(catalogue: Catalogue, result: Result) -> Origin:
@@ -24,44 +29,44 @@ def table_origin(catalogue: Catalogue, result: Result) -> Origin:
     settings = {each.name: settings_digest(each) for each in evidence}
     if result.typeset:
         settings["its title"] = text_digest(result.title)
-    code = {"table": code_digest(files.__name__, result.tabulate.__module__, without=COMPUTING)}
-    for each in evidence:
-        code |= computing_code(each)
-    if not evidence:  # an illustration calls the solver itself
-        code["solver"] = code_digest("robust_sgd.convex", "robust_sgd.convex.definitions")
-    inputs = published_files(evidence)
-    if any(each.runs for each in evidence):
-        inputs.append(PAPER_FILE)
-    if result.name == CLAIMS_RESULT.name:
-        inputs += [note.source for note in catalogue.notes]
-    return Origin(settings=settings, code=code, inputs=file_digests(catalogue.workspace, inputs))
+    # Whether or not local records take their place, which may change while the workflow runs.
+    published = sorted({file for each in evidence for file in each.published_files})
+    return Origin(settings=settings, inputs=file_digests(catalogue.workspace, published))
 
 
-def figure_origin(result: Result) -> Origin:
-    """Without its table, which may not be made yet."""
-    assert result.draw is not None
-    return Origin(
-        settings={"its title and caption": text_digest(result.title, result.caption)},
-        code={"figure": code_digest(figures.__name__, result.draw.__module__, without=COMPUTING)},
-    )
+def figure_origin(files: ResultFiles, result: Result) -> Origin:
+    heading = {"its title and caption": text_digest(result.title, result.caption)}
+    return Origin(settings=heading, inputs=file_digests(files.workspace, [files.csv]))
 
 
 def settings_digest(evidence: Evidence) -> str:
+    """With the hashes of the data that its networks train on."""
     grids = evidence.experiment.grids
-    return text_digest(
-        *(g.model_dump_json(exclude_defaults=True, exclude={"files"}) for g in grids)
-    )
+    settings = (grid.model_dump_json(exclude_defaults=True, exclude={"files"}) for grid in grids)
+    labels = {(run.spec.dataset, run.spec.noise): run.spec for run in evidence.runs}
+    return text_digest(*settings, *map(data_hash, labels.values()))
 
 
-def computing_code(evidence: Evidence) -> Digests:
-    """That of cheap records, which a clone does not have."""
-    if evidence.experiment.costly:
-        return {}
-    parts = sorted({part for run in evidence.runs for part in parts_of(run.spec, run.engine)})
-    training = {part: current_digests(part)[0] for part in parts}
-    return training or {"solver": convex_digest()}
+def first_seeds(catalogue: Catalogue, result: Result) -> Digests:
+    """For each grid of the result's own convex experiment, a digest of its first seed's trials."""
+    own = catalogue.evidence[result.name].trial_sets if result.name in catalogue.evidence else []
+    return {each.path.stem: first_seed_digest(read_trials(each.path).metrics) for each in own}
 
 
-def published_files(evidence: list[Evidence]) -> list[Path]:
-    """Whether or not local records take their place, which may change while the workflow runs."""
-    return sorted({file for each in evidence for file in each.published_files})
+def table_code(result: Result) -> set[str]:
+    """The modules that its job runs. The next two functions say the same of theirs."""
+    return code_behind(["robust_sgd.reporting.dependencies", result.tabulate.__module__], CATALOGUE)
+
+
+def figure_code(result: Result) -> set[str]:
+    assert result.draw is not None
+    return code_behind(["robust_sgd.reporting.figures", result.draw.__module__], COMPUTING)
+
+
+def note_code(note: Note) -> set[str]:
+    return code_behind(["robust_sgd.reporting.notebooks", *script_imports(note.source)])
+
+
+def note_digest(note: Note) -> str:
+    """With its comments, which are its prose."""
+    return text_digest(digest_of(note_code(note)), content_digest(note.source, *NOTE_TEMPLATES))

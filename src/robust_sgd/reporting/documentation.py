@@ -8,12 +8,17 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import Workspace
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.headlines import ERRATA, Row, headlines
 from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.reporting.origins import Origin, name_of
 from robust_sgd.reporting.typesetting import markdown_text
 
 GENERATED = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+MARKER = re.compile(r"<!--\s*(?:generated|end\b)", re.IGNORECASE)
+BROKEN_MARKER = "a `generated` comment is misspelt, names no passage, or lacks its `end`"
 
 
 def claim_rows(catalogue: Catalogue) -> list[Row]:
@@ -93,12 +98,31 @@ PASSAGES: dict[str, Callable[[Catalogue], str]] = {
 }
 
 
+def pages(workspace: Workspace) -> dict[Path, str]:
+    files = [*workspace.root.glob("README.md"), *sorted(workspace.root.glob("docs/*.md"))]
+    return {file: file.read_text("utf-8-sig") for file in files}
+
+
+def passages_in(text: str) -> list[str]:
+    return [passage[2] for passage in GENERATED.finditer(text) if passage[2] in PASSAGES]
+
+
+def has_a_broken_marker(text: str) -> bool:
+    return len(MARKER.findall(text)) != 2 * len(passages_in(text))
+
+
+def docs_origin(workspace: Workspace) -> Origin:
+    found = {name_of(workspace, file): passages_in(text) for file, text in pages(workspace).items()}
+    return Origin(passages={name: names for name, names in found.items() if names})
+
+
+def refreshed(catalogue: Catalogue, text: str) -> str:
+    return GENERATED.sub(lambda found: found[1] + PASSAGES[found[2]](catalogue) + found[3], text)
+
+
 def refreshed_docs(catalogue: Catalogue) -> dict[Path, str]:
     """The working folder's README and docs as they should be."""
-
-    def refresh(passage: re.Match[str]) -> str:
-        return passage[1] + PASSAGES[passage[2]](catalogue) + passage[3]
-
-    root = catalogue.workspace.root
-    files = [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
-    return {file: GENERATED.sub(refresh, file.read_text("utf-8-sig")) for file in files}
+    texts = pages(catalogue.workspace)
+    for file in (file for file, text in texts.items() if has_a_broken_marker(text)):
+        raise UserError(f"{file}: {BROKEN_MARKER}")
+    return {file: refreshed(catalogue, text) for file, text in texts.items()}

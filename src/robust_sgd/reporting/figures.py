@@ -1,17 +1,20 @@
-"""Draw a figure from its tidy table, and save it."""
+"""Draw a figure from its tidy table."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Sequence
+from pathlib import Path
 
 import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
-from robust_sgd.analysis.style import STYLE, Drawing, finish
-from robust_sgd.common.files import write_atomically
+from robust_sgd.analysis.results import Result
+from robust_sgd.analysis.style import STYLE, finish
 from robust_sgd.common.spreadsheets import as_typed
 from robust_sgd.reporting.files import ResultFiles
 
+UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
+"""By format, the metadata to leave out, so that equal figures have equal bytes."""
 TEXT_COLUMNS = (
     "column",
     "keep",
@@ -42,18 +45,17 @@ def lay_out_once(figure: Figure) -> None:
     figure.set_layout_engine(None)
 
 
-def save_figure(
-    files: ResultFiles, draw: Callable[[pd.DataFrame], Drawing], title: str, caption: str
-) -> None:
-    formats: dict[str, dict[str, str | None]] = {
-        "png": {"Software": None},
-        "pdf": {"CreationDate": None},
-    }
+def figure_files(
+    files: ResultFiles, result: Result, formats: Sequence[str] = tuple(UNDATED)
+) -> dict[Path, bytes]:
+    assert result.draw is not None
+    images = {}
     # "default" first, so that the user's matplotlibrc does not reach a tracked figure.
     with matplotlib.style.context(["default", STYLE]):
-        figure, marks = draw(read_tidy(files))
-        finish(figure, title, f"{marks} {caption}")
+        figure, marks = result.draw(read_tidy(files))
+        finish(figure, result.title, f"{marks} {result.caption}")
         lay_out_once(figure)
-        for kind, metadata in formats.items():
-            figure.savefig(image := io.BytesIO(), format=kind, metadata=metadata)
-            write_atomically(files.png.with_suffix(f".{kind}"), image.getvalue())
+        for kind in formats:
+            figure.savefig(image := io.BytesIO(), format=kind, metadata=UNDATED[kind])
+            images[files.png.with_suffix(f".{kind}")] = image.getvalue()
+    return images

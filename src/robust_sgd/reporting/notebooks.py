@@ -2,6 +2,7 @@
 
 import html
 import re
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,12 +22,13 @@ from robust_sgd.reporting.templates import render
 
 def executed(source: Path) -> Any:
     notebook = jupytext.read(source)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, chdir(folder):
         # This Python's own kernel, whatever the user has registered, and no port to compete for.
         kernel = AsyncKernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             transport="ipc",
-            connection_file=f"{folder}/kernel.json",
+            ip="kernel",  # a socket's path is short, so it starts at the folder
+            connection_file="kernel.json",
         )
         NotebookClient(notebook, kernel, record_timing=False).execute(cleanup_kc=True)
     return notebook

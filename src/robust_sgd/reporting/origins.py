@@ -1,7 +1,8 @@
-"""What each table and figure was made from: settings, code and other files.
+"""What each table and figure was made from: settings and other files.
 
 The workflow remakes an output when that changes, and writes it to `results/origins/` with the
-output's own digest. So the audit can tell an outdated or edited output, in a fresh clone too.
+output's own digest. So the audit can tell an outdated or edited output, in a fresh clone too. It
+holds no digest of code, so that an edit which changes no result changes no tracked file.
 """
 
 import hashlib
@@ -21,12 +22,13 @@ Digests = dict[str, str]
 class Origin(Frozen):
     settings: Digests = Field(default={})
     """By experiment."""
-    code: Digests = Field(default={})
     inputs: Digests = Field(default={})
     """By file."""
     outputs: Digests = Field(default={})
-    token: int = 0
-    """Only a stamp has one."""
+    trials: Digests = Field(default={})
+    """By convex grid, a digest of its first seed's results."""
+    passages: dict[str, list[str]] = Field(default={})
+    """By page of the docs, the names of its generated passages."""
 
     def write(self, path: Path) -> None:
         write_atomically(path, self.model_dump_json(indent=1, exclude_defaults=True) + "\n")
@@ -48,7 +50,7 @@ def file_digest(file: Path) -> str:
 
 
 def name_of(workspace: Workspace, file: Path) -> str:
-    """Its path in the working folder, or among the files that ship. Either may hold the other."""
+    """Its path from the working folder or from the installed files, whichever lies nearer."""
     names = workspace.relative(file), Workspace(HOME).relative(file)
     return min(names, key=lambda name: len(name.parts)).as_posix()
 

@@ -1,0 +1,1 @@
+"""`show` and `cell`: finding, tracing and rerunning one number."""

@@ -1,0 +1,115 @@
+"""Retrain runs into a folder of their own, and judge them."""
+
+import math
+import random
+import statistics
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from robust_sgd.analysis.cells import Cell
+from robust_sgd.analysis.frames import by_seed, network_frame
+from robust_sgd.analysis.reruns import Comparison, by_seed_noise, compare
+from robust_sgd.audit.remarks import Audit
+from robust_sgd.cells.tracing import summary_of
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import counted
+from robust_sgd.common.workspace import HOME, Workspace
+from robust_sgd.experiments.runs import Run
+from robust_sgd.records.formats import Record, read_record
+from robust_sgd.records.specs import Spec
+from robust_sgd.records.store import Stored
+from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.workflow.locking import lock_folder
+from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.running import run_workflow
+
+
+def retrain(plan: Plan, runs: Sequence[Run], cores: str) -> list[Run]:
+    """The runs, each with a new record in `results/reruns/`."""
+    paths = [run.path_in(plan.workspace.reruns) for run in runs]
+    with lock_folder(plan.workspace):
+        for path in paths:
+            path.unlink(missing_ok=True)
+    run_workflow(plan.again(rerun=[run.full_name for run in runs]), cores, quiet=True)
+    return [
+        replace(run, stored=Stored(read_record(path), "local", path))
+        for run, path in zip(runs, paths, strict=True)
+    ]
+
+
+def with_runs(cell: Cell, runs: list[Run]) -> Cell:
+    finished = [run for run in runs if run.stored]
+    return replace(cell, runs=finished, rows=network_frame(finished))
+
+
+def pairs_of(new: Sequence[Run], earlier: Sequence[Run]) -> list[tuple[Record, Record]]:
+    by_spec = {run.spec: run.record for run in earlier}
+    return [(run.record, old) for run in new if run.record and (old := by_spec.get(run.spec))]
+
+
+def rerun_cell(plan: Plan, cell: Cell, runs: list[Run], cores: str) -> dict[str, Any]:
+    """What `robust-sgd cell --json` prints."""
+    [table], store = plan.wanted, plan.catalogue.store
+    asked = {run.spec: run for run in (*runs, *cell.runs)}.values()
+    published_first = [replace(run, stored=run.published(store) or run.stored) for run in asked]
+    earlier, new = with_runs(cell, published_first), with_runs(cell, retrain(plan, runs, cores))
+    if any(run.is_outdated for run in earlier.runs):
+        reason = "the published runs come from an earlier definition of the method"
+        comparison = Comparison("nothing to compare", reason)
+    elif pairs := pairs_of(new.runs, earlier.runs):
+        comparison = compare(pairs, list(earlier.rows.test_accuracy))
+    else:
+        comparison = against_tracked_table(table.name, new)
+    before = by_seed(earlier.rows, cell.measure).to_dict()
+    seeds = [
+        {"seed": seed, "status": status, "new": value, "published": before.get(seed)}
+        for seed, status, value in new.rows[["seed", "status", cell.measure]].values.tolist()
+    ]
+    judged = {"rerun": comparison.likeness, "reason": comparison.reason}
+    return summary_of(table.name, new, seeds) | judged
+
+
+def against_tracked_table(name: str, new: Cell) -> Comparison:
+    """A fresh clone has no records of a cheap table, but it has the table."""
+    for row in ResultFiles(Workspace(HOME), name).rows():
+        place = row["dataset"], float(row["eps"]), row["column"]
+        if (
+            place == (new.spec.dataset, new.spec.eps, new.name)
+            and row.get("verdict")
+            and row["mean"]
+        ):
+            n, mean, count = int(row["n"]), float(row["mean"]), len(new.rows)
+            gap = statistics.fmean(new.accuracies) - mean
+            if count == n and abs(gap) < 1e-4:
+                return Comparison("identical", "its mean is the tracked table's")
+            half_width = float(row["ci_high"] or "nan") - mean
+            return by_seed_noise(gap, half_width * math.sqrt(1 + n / count))
+    return Comparison("nothing to compare", "these runs have no stored records")
+
+
+def recompute_published(audit: Audit, plan: Plan, count: int, cores: str) -> None:
+    """Retrain `count` published runs, picked at random, and add what came out to the audit."""
+    store = plan.catalogue.store
+    candidates: dict[tuple[Spec, str], tuple[Run, list[float]]] = {}
+    for evidence in plan.evidence.values():
+        for cell in evidence.cells:
+            published = with_runs(cell, [replace(r, stored=r.published(store)) for r in cell.runs])
+            for run in published.runs:
+                if plan.device_for(run) == "cpu" and not run.is_outdated:
+                    candidates.setdefault((run.spec, run.engine), (run, published.accuracies))
+    if count > len(candidates):
+        available = counted(len(candidates), "published run")
+        raise UserError(f"--recompute is {count}, but only {available} can train on a CPU.")
+    chosen = random.sample(list(candidates.values()), count)
+    retrained = retrain(plan, [run for run, _ in chosen], cores)
+    for again, (run, accuracies) in zip(retrained, chosen, strict=True):
+        [(new, old)] = pairs_of([again], [run])
+        likeness, reason = compare([(new, old)], accuracies)
+        values = {"new": new.metrics.test_accuracy, "published": old.metrics.test_accuracy}
+        place = {"experiment": run.experiment, "run": run.spec.id}
+        audit.recomputed.append({**place, **values, "rerun": likeness})
+        if likeness == "different" and run.stored:
+            what = f"retrained, it gives {values['new']} and not {values['published']}: {reason}"
+            mend = f"{audit.restore(run.stored.file)}; or {audit.republish(run.experiment)}"
+            audit.report(run.stored.file, run.spec.id, what, mend)

@@ -1,4 +1,0 @@
-from robust_sgd.cli import main
-
-if __name__ == "__main__":
-    main()

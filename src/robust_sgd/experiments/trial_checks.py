@@ -1,0 +1,24 @@
+"""A sample of a grid's trials, by which the audit tells whether an edit changed its results."""
+
+import json
+from typing import Any
+
+from robust_sgd.common.digests import text_digest
+from robust_sgd.experiments.convex_grids import ConvexGrid
+
+NO_OUTCOME = ("milliseconds", "curve_steps")
+
+
+def first_seed_digest(trials: dict[str, list[Any]]) -> str:
+    rows = [row for row, seed in enumerate(trials["seed"]) if seed == trials["seed"][0]]
+    outcomes = {
+        name: [trials[name][row] for row in rows] for name in trials if name not in NO_OUTCOME
+    }
+    return text_digest(json.dumps(outcomes))
+
+
+def recomputed_first_seed(grid: ConvexGrid) -> str:
+    from robust_sgd.experiments.trials import run_trials
+
+    trials, _ = run_trials(grid.model_copy(update={"seeds": grid.seeds[:1]}))
+    return first_seed_digest(trials)

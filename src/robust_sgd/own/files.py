@@ -1,0 +1,107 @@
+"""A user's own data and code. A spec names them by their content, such as `birds@3fa2c1d9e0ab`.
+
+So an edit makes other specs, and a move does not. Only the grid knows where the file is. Since a
+name stands for one content, all grids of a process can share one table of those places.
+"""
+
+import ast
+import hashlib
+import re
+from pathlib import Path
+from typing import Self
+
+from robust_sgd.common.digests import canonical_text, text_digest
+from robust_sgd.common.fields import Frozen
+
+OWN_NAME = re.compile(r"[a-z0-9_-]{1,16}@[0-9a-f]{12}")
+MOST_DATA_BYTES, MOST_CODE_BYTES = 10**9, 10**6
+
+
+class OwnFile(Frozen):
+    name: str
+    path: Path
+    part: str = ""
+    """The function in a file of code, or the target column of a table."""
+    true_target: str = ""
+    ignore: tuple[str, ...] = ()
+
+    @classmethod
+    def of_data(
+        cls, path: Path, target: str = "", true_target: str = "", ignore: tuple[str, ...] = ()
+    ) -> Self:
+        check_file(path, MOST_DATA_BYTES)
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        others = [true_target, *sorted(ignore)] if true_target or ignore else []
+        name = own_name(path.stem, text_digest(content, *map(str.lower, [target, *others])))
+        return cls(name=name, path=path, part=target, true_target=true_target, ignore=ignore)
+
+    @classmethod
+    def of_code(cls, path: Path, function: str) -> Self:
+        """The file is parsed, and not run."""
+        check_file(path, MOST_CODE_BYTES)
+        try:
+            tree = ast.parse(path.read_bytes(), str(path))
+        except SyntaxError as error:
+            raise ValueError(f"{path}, line {error.lineno or 1}: {error.msg}") from error
+        if function not in names_bound(tree):
+            raise ValueError(f"{path} defines no {function}")
+        digest = text_digest(function, canonical_text(code_used_by(function, tree)))
+        return cls(name=own_name(function, digest), path=path, part=function)
+
+
+PLACES: dict[str, OwnFile] = {}
+
+
+def remember(file: OwnFile) -> OwnFile:
+    PLACES[file.name] = file
+    return file
+
+
+def is_own(name: object) -> bool:
+    return bool(OWN_NAME.fullmatch(str(name)))
+
+
+def without_digest(name: str) -> str:
+    return name.partition("@")[0]
+
+
+def own_name(words: str, digest: str) -> str:
+    return f"{re.sub(r'[^a-z0-9_]+', '-', words.lower()).strip('-')[:16] or 'own'}@{digest}"
+
+
+def check_file(path: Path, most_bytes: int) -> None:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}. Paths start at the config file's folder")
+    if (size := path.stat().st_size) > most_bytes:
+        raise ValueError(f"{path} has {size:,} bytes, and the limit is {most_bytes:,}")
+
+
+def names_bound(tree: ast.Module) -> set[str]:
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+    return names
+
+
+def code_used_by(function: str, tree: ast.Module) -> list[ast.stmt]:
+    """The file's statements, without the functions and classes that nothing used mentions."""
+    unused = {
+        node: node.name
+        for node in tree.body
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.decorator_list
+    }
+    while True:
+        used = [node for node in tree.body if node not in unused]
+        inside = (part for node in used for part in ast.walk(node))
+        mentioned = {function, *(part.id for part in inside if isinstance(part, ast.Name))}
+        if mentioned & {"globals", "eval", "exec"}:  # which can reach anything
+            return tree.body
+        if not mentioned & set(unused.values()):
+            return used
+        unused = {node: name for node, name in unused.items() if name not in mentioned}

@@ -1,1 +1,0 @@
-"""What Snakemake's rules and the commands call: planning, jobs, stamps, locks and devices."""

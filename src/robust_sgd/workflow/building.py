@@ -1,0 +1,129 @@
+"""Build results, or publish their records, and say what happened."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import counted
+from robust_sgd.paper.topics import CLAIMS_RESULT
+from robust_sgd.records.publishing import publish_records
+from robust_sgd.reporting.dependencies import table_origin
+from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.reporting.origins import read_origin
+from robust_sgd.reporting.terminal import print_columns
+from robust_sgd.workflow.devices import gpus_of, why_unusable
+from robust_sgd.workflow.locking import lock_folder
+from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.running import run_workflow
+from robust_sgd.workflow.states import advice, state
+from robust_sgd.workflow.targets import Target
+
+MOST_ROWS = 12
+"""So that the summary fits on a screen."""
+
+
+def modified(paths: list[Path]) -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for path in paths if path.exists()}
+
+
+def build(plan: Plan, cores: str, for_snakemake: Sequence[str] = ()) -> None:
+    reads = {name for target in plan.wanted for name in target.reads}
+    files = plan.files() + plan.local_records(reads)
+    before = modified(files)
+    run_workflow(plan, cores, for_snakemake)
+    after = modified(files)
+    print_summary(plan.again(), {path for path in after if after[path] != before.get(path)})
+
+
+def without_what_needs_a_missing_gpu(plan: Plan) -> Plan:
+    names = plan.needing_a_gpu(plan.due())
+    gpus = gpus_of(["cuda"]) if names else ()
+    if not names or (gpus and not why_unusable(gpus)):
+        return plan
+    print(left_out(names))
+    return plan.again(skip_gpu_runs=True)
+
+
+def left_out(names: list[str]) -> str:
+    return f"Left out, since there is no usable GPU here: {', '.join(names)}."
+
+
+def outcome_of(target: Target, new: set[Path]) -> str:
+    if not all(map(Path.exists, target.outputs)):
+        return "not built"
+    return "built" if new & set(target.outputs) else "reused"
+
+
+def print_summary(plan: Plan, new: set[Path]) -> None:
+    print(f"\nIn {plan.workspace.root}:")
+    if len(plan.wanted) <= MOST_ROWS:
+        rows = []
+        for target in plan.wanted:
+            shown = " ".join(str(plan.workspace.relative(file)) for file in target.shown)
+            rows.append((target.name, outcome_of(target, new), state(plan, target, new=new), shown))
+        print_columns(("NAME", "STATE", "RECORDS", "FILE"), rows)
+    else:
+        outcomes = Counter(outcome_of(target, new) for target in plan.wanted)
+        print(f"Results: {', '.join(f'{count} {words}' for words, count in outcomes.items())}.")
+        print(f"Records: {state(plan, *plan.wanted, new=new)}. For each: {plan.command('list')}")
+    runs = (run for each in plan.wanted for name in each.reads for run in plan.evidence[name].runs)
+    if any(run.source == "published" for run in runs):
+        print("Published records were read, not recomputed. --retrain trains them from raw data.")
+    if plan.options.skip_gpu_runs:
+        print(left_out(plan.needing_a_gpu(run for run in plan.runs() if run.source != "local")))
+    for line in advice(plan):
+        print(line)
+    if plan.targets["report"] in plan.wanted and plan.catalogue.report.exists():
+        print(f"The report: {plan.catalogue.report}")
+
+
+def publish(plan: Plan) -> None:
+    asked = ", ".join(target.name for target in plan.wanted)
+    names = {name for target in plan.wanted for name in target.experiments}
+    costly = sorted(name for name in names if plan.catalogue.is_costly([name]))
+    if not costly:
+        raise UserError(f"{asked} is cheap: it is always computed, and never published.")
+    with lock_folder(plan.workspace):
+        changed = {name for name in costly if publish_experiment(plan.again(), name)}
+    if not changed and tables_are_current(plan):
+        raise UserError(
+            f"{asked} has no current local records to publish. "
+            f"To train them: {plan.command('reproduce', costly[0], '--retrain')}"
+        )
+    affected = [
+        name
+        for name, result in plan.catalogue.results.items()
+        if (changed or set(costly)) & set(result.reads) and name != CLAIMS_RESULT.name
+    ]
+    build(plan.again(only=affected), "all")
+    if not plan.options.experiments:
+        print(f"To update the claims, the report and the docs too: {plan.command('reproduce')}")
+
+
+def tables_are_current(plan: Plan) -> bool:
+    """They are not if an earlier `publish` was killed after it moved the records."""
+    for target in plan.wanted:
+        if not (result := plan.catalogue.results.get(target.name)):
+            continue
+        store = plan.catalogue.store
+        origin = read_origin(ResultFiles.of(result, plan.workspace).table_origin)
+        own = (store.published_file(name) for name in result.experiments)
+        published_here = any(
+            file.exists() and file.is_relative_to(plan.workspace.root) for file in own
+        )
+        if published_here and (
+            not origin or origin.inputs != table_origin(plan.catalogue, result).inputs
+        ):
+            return False
+    return True
+
+
+def publish_experiment(plan: Plan, name: str) -> bool:
+    used = [run.stored for run in plan.evidence[name].runs if run.stored]
+    moved = publish_records(plan.catalogue.store, name, used)
+    if moved:
+        print(f"Moved {counted(len(moved), 'record')} to results/published/{name}.jsonl.")
+    if unnamed := sum(record.provenance.dirty is not False for record in moved):
+        print(f"Warning: {unnamed} of them come from code that no commit holds.")
+    return bool(moved)

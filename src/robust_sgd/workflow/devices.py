@@ -1,0 +1,99 @@
+"""Which GPU a job trains on."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import product
+
+from filelock import FileLock, Timeout
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import Workspace
+
+TRY_EACH_GPU = """
+import sys, torch
+for index in sys.argv[1:]:
+    ones = torch.ones(1, 1, 4, 4, device=f"cuda:{index}")
+    assert torch.nn.functional.conv2d(ones, ones).item() == 16
+"""
+
+
+def gpu_count() -> int:
+    import torch
+
+    return torch.cuda.device_count()
+
+
+def gpus_of(devices: Collection[str]) -> tuple[int, ...]:
+    """The numbers of the GPUs that runs on these devices may get. Plain "cuda" may get any."""
+    numbers = range(gpu_count())
+    return tuple(each for each in numbers if {"cuda", f"cuda:{each}"} & set(devices))
+
+
+@cache
+def why_unusable(gpus: tuple[int, ...]) -> str:
+    """What goes wrong on these GPUs, or nothing if all of them compute.
+
+    It is tried in a process of its own, so that this one holds no memory on them.
+    """
+    command = [sys.executable, "-Pc", TRY_EACH_GPU, *map(str, gpus)]
+    tried = subprocess.run(command, capture_output=True, text=True)
+    errors = [line for line in tried.stderr.splitlines() if "Error" in line]
+    return (errors or ["its process crashed"])[-1].strip() if tried.returncode else ""
+
+
+def usable_gpus(needed_by: str, devices: Collection[str] = ("cuda",)) -> int:
+    if not all(gpus_of([device]) for device in devices):
+        raise no_gpu(needed_by)
+    if cause := why_unusable(gpus_of(devices)):
+        advice = (
+            "Free its memory, or name another with --device."
+            if "out of memory" in cause
+            else "The pinned build is for CUDA 13, which needs a recent driver and leaves out the "
+            "V100 and the P100. docs/clusters.md says how to get another build."
+        )
+        raise UserError(
+            f"{needed_by} is set to train on a GPU, and PyTorch cannot compute on one here: "
+            f"{cause}\n{advice}"
+        )
+    return len(gpus_of(devices))
+
+
+def no_gpu(needed_by: str) -> UserError:
+    return UserError(
+        f"{needed_by} is set to train on a GPU, and PyTorch finds no such GPU here. To use the CPU "
+        f"anyway, which takes days a run at full scale, give robust-sgd --device cpu, or snakemake "
+        f"--config device=cpu. Or name only the other results to retrain."
+    )
+
+
+def name_of_gpu(index: int) -> str:
+    """The same for all jobs, whichever of the machine's GPUs each of them can see."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    name = visible.split(",")[index].strip() if visible else str(index)
+    return f"{socket.gethostname()}-{name}".replace("/", "-")
+
+
+@contextmanager
+def claimed(workspace: Workspace, device: str, runs_per_gpu: int = 1) -> Iterator[str]:
+    """For "cuda", a GPU that has room for one more job of this working folder; it waits for one."""
+    if device == "cpu":
+        yield device
+        return
+    if not (gpus := gpus_of([device])):
+        raise no_gpu(f"A run with device {device}")
+    if "SLURM_JOB_ID" in os.environ and gpu_count() == 1:  # it is this job's alone
+        yield "cuda:0"
+        return
+    while True:
+        for place, index in product(range(runs_per_gpu), gpus):
+            lock = FileLock(workspace.results / f"gpu-{name_of_gpu(index)}-{place}.lock")
+            with suppress(Timeout), lock.acquire(blocking=False):
+                yield f"cuda:{index}"
+                return
+        time.sleep(0.2)

@@ -1,0 +1,19 @@
+"""The job that gets a data set."""
+
+from pathlib import Path
+
+from robust_sgd.common.files import write_atomically
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.experiments.run_data import DOWNLOADS
+
+
+def checksums_file(workspace: Workspace, name: str) -> Path:
+    """It stands for the data set's files, so that Snakemake never deletes those."""
+    return workspace.downloads / name / "SHA256SUMS"
+
+
+def fetch_dataset(workspace: Workspace, name: str) -> None:
+    download = DOWNLOADS[name]
+    download.fetch_into(workspace.downloads / name)
+    lines = (f"{checksum}  {file}\n" for file, checksum in download.source.files.items())
+    write_atomically(checksums_file(workspace, name), "".join(lines))

@@ -1,0 +1,25 @@
+"""The jobs that write the report and refresh the docs."""
+
+from pathlib import Path
+
+from robust_sgd.common.files import write_atomically
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.paper.catalogue import Catalogue
+from robust_sgd.reporting.documentation import docs_origin, refreshed_docs
+from robust_sgd.reporting.report.page import render_report
+from robust_sgd.reporting.stamps import write_stamp
+
+
+def write_report(workspace: Workspace, token: str = "", config_file: Path | None = None) -> None:
+    catalogue = Catalogue(workspace, config_file)
+    write_atomically(catalogue.report, render_report(catalogue))
+    write_stamp(workspace, catalogue.report_stamp, token, [catalogue.report])
+
+
+def refresh_docs(workspace: Workspace, token: str = "") -> None:
+    docs = refreshed_docs(Catalogue(workspace))
+    for file, text in docs.items():
+        if file.read_text("utf-8-sig") != text:
+            write_atomically(file, text)
+    docs_origin(workspace).write(workspace.docs_origin)
+    write_stamp(workspace, workspace.docs_stamp, token, [*docs, workspace.docs_origin])

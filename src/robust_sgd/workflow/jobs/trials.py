@@ -1,0 +1,48 @@
+"""Jobs that run the convex solver."""
+
+import time
+from pathlib import Path
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.files import write_atomically
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.experiments import trials as solving
+from robust_sgd.experiments.config import experiment_named
+from robust_sgd.experiments.convex_grids import ConvexGrid
+from robust_sgd.experiments.runs import find_trial_set
+from robust_sgd.experiments.versions import check_unchanged, convex_digest
+from robust_sgd.records.formats import TrialsRecord
+from robust_sgd.records.provenance import describe
+
+LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "scikit-learn")
+
+
+def run_trials(
+    workspace: Workspace, name: str, output: Path, config_file: Path | None = None
+) -> None:
+    """The record's name says which of the experiment's grids it is for."""
+    grids = [
+        each for each in experiment_named(name, config_file).grids if isinstance(each, ConvexGrid)
+    ]
+    sets = {each.path.name: each for each in (find_trial_set(workspace, name, g) for g in grids)}
+    trial_set = sets.get(output.name, next(iter(sets.values())))
+    check_unchanged(planned=output, today=workspace.relative(trial_set.path))
+    run_grid(name, trial_set.grid, output)
+
+
+def run_grid(name: str, grid: ConvexGrid, output: Path) -> None:
+    provenance, start = describe("convex", LIBRARIES, "cpu", convex_digest()), time.perf_counter()
+    try:
+        trials, data_hash = solving.run_trials(grid)
+    except ValueError as error:
+        raise UserError(f"{name}: {error}") from error
+    measured = {"data_hash": data_hash, "seconds": round(time.perf_counter() - start, 1)}
+    record = TrialsRecord(
+        format=1,
+        spec=grid.spec(),
+        status="diverged" if all(trials["diverged"]) else "ok",
+        curve_steps=trials.pop("curve_steps", []),
+        metrics=trials,
+        provenance=provenance.model_copy(update=measured),
+    )
+    write_atomically(output, record.model_dump_json() + "\n")

@@ -1,0 +1,52 @@
+"""The plan for a working folder and a config file, as a user names them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import HOME, INSTALLED, Workspace
+
+if TYPE_CHECKING:
+    from robust_sgd.workflow.plan import Plan
+
+
+def open_plan(
+    directory: Path | None,
+    config_file: Path | None,
+    strict: bool = True,
+    writes: bool = False,
+    **options: Any,
+) -> Plan:
+    """Only a command that `writes` results makes a folder that is not there."""
+    folder = directory or (Path.cwd() if INSTALLED else HOME)
+    if not writes and not folder.is_dir():
+        raise UserError(f"There is no folder {folder}.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot work in {folder}: {error.strerror}") from error
+    workspace = Workspace(folder.resolve())
+    keep_caches_writable(workspace)  # before the libraries that have caches are imported
+
+    from robust_sgd.datasets.source import FOLDER_VARIABLE
+    from robust_sgd.workflow.options import Options
+    from robust_sgd.workflow.plan import Plan
+
+    # Jobs run in the working folder, so the paths that the user gave are made absolute.
+    options["experiments"] = config_file.resolve() if config_file else None
+    if supplied := os.environ.get(FOLDER_VARIABLE):
+        os.environ[FOLDER_VARIABLE] = str(Path(supplied).expanduser().resolve())
+    places = {"--config-file": config_file, "--directory": directory}
+    typed = [word for flag, path in places.items() if path for word in (flag, str(path))]
+    return Plan(workspace, Options.from_config(options), strict, typed)
+
+
+def keep_caches_writable(workspace: Workspace) -> None:
+    """In many containers the home folder cannot be written."""
+    home = Path(os.path.expanduser("~"))  # noqa: PTH111, since Path.home() may raise
+    if not (home.is_dir() and os.access(home, os.W_OK)):
+        for variable in ("XDG_CACHE_HOME", "MPLCONFIGDIR", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
+            os.environ.setdefault(variable, str(workspace.results / "cache" / variable.lower()))

@@ -1,0 +1,130 @@
+"""What one invocation will do, checked before any job starts."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.experiments.config import EVERYTHING
+from robust_sgd.experiments.runs import Run, run_named
+from robust_sgd.networks.engines import ENGINES
+from robust_sgd.paper.catalogue import Catalogue
+from robust_sgd.records.specs import Spec
+from robust_sgd.workflow.devices import usable_gpus
+from robust_sgd.workflow.options import Options
+from robust_sgd.workflow.targets import Target, targets_of
+
+
+class Plan:
+    def __init__(
+        self, workspace: Workspace, options: Options, strict: bool = True, typed: Sequence[str] = ()
+    ) -> None:
+        """`typed` are the arguments by which the user named the folder and the config file."""
+        self.workspace, self.options, self.typed = workspace, options, typed
+        self.catalogue = Catalogue(workspace, options.experiments, strict)
+        self.evidence = self.catalogue.evidence
+        self.targets = targets_of(self.catalogue)
+        self.wanted = self.named(options.only) or list(self.targets.values())
+        self.retrained = self.experiments_of(options.retrain)
+        self.completed = self.experiments_of(options.train_missing)
+
+    def again(self, **changes: Any) -> Self:
+        """A new plan, from the records as they are now."""
+        options = Options.model_validate(self.options.model_dump() | changes)
+        return type(self)(self.workspace, options, typed=self.typed)
+
+    def command(self, *words: str) -> str:
+        """Advice that works when it is pasted where the user's own command was typed."""
+        return shlex.join(["robust-sgd", *words, *self.typed])
+
+    def named(self, names: Iterable[str]) -> list[Target]:
+        asked = [name.lower() for name in names]
+        for name in asked:
+            if name not in (*self.targets, EVERYTHING):
+                raise UserError(f"{name!r} is not a name. The names are {', '.join(self.targets)}.")
+        return [each for name, each in self.targets.items() if {name, EVERYTHING} & set(asked)]
+
+    def experiments_of(self, names: Iterable[str]) -> set[str]:
+        return {experiment for target in self.named(names) for experiment in target.experiments}
+
+    def runs(self) -> list[Run]:
+        return [run for evidence in self.evidence.values() for run in evidence.runs]
+
+    def must_train(self, run: Run) -> bool:
+        if run.source == "local" or (self.options.skip_gpu_runs and self.is_on_gpu(run)):
+            return False
+        if not self.catalogue.is_costly([run.experiment]) or run.experiment in self.retrained:
+            return True
+        return (run.source is None or run.is_outdated) and run.experiment in self.completed
+
+    @cached_property
+    def to_train(self) -> dict[tuple[Spec, str], Run]:
+        """By spec and engine. A run that several experiments ask for trains once, for the first."""
+        runs: dict[tuple[Spec, str], Run] = {}
+        for run in filter(self.must_train, self.runs()):
+            runs.setdefault((run.spec, run.engine), run)
+        return runs
+
+    @cached_property
+    def reruns(self) -> dict[Path, Run]:
+        experiments = self.catalogue.experiments
+        runs = (run_named(experiments[name.experiment].grids, name) for name in self.options.rerun)
+        return {run.path_in(self.workspace.reruns): run for run in runs}
+
+    @cached_property
+    def training_jobs(self) -> dict[Path, Run]:
+        """The records that a rule may write. No finished costly run is ever among them."""
+        if self.reruns:
+            return self.reruns
+        folder = self.workspace.runs
+        cheap = (run for run in self.runs() if not self.catalogue.is_costly([run.experiment]))
+        # So that Snakemake's --forceall trains them again.
+        finished = [run for run in cheap if self.local_record(run) == run.path_in(folder)]
+        return {run.path_in(folder): run for run in [*self.to_train.values(), *finished]}
+
+    def local_record(self, run: Run) -> Path | None:
+        """The local record that will stand for a run, once all that is due has trained."""
+        if run.stored and run.source == "local":
+            return run.stored.file
+        trained = self.to_train.get((run.spec, run.engine))
+        return trained.path_in(self.workspace.runs) if trained else None
+
+    def local_records(self, experiments: Iterable[str]) -> list[Path]:
+        paths: list[Path | None] = []
+        for name in experiments:
+            paths += map(self.local_record, self.evidence[name].runs)
+            paths += (trial_set.path for trial_set in self.evidence[name].trial_sets)
+        return list(dict.fromkeys(filter(None, paths)))
+
+    def files(self) -> list[Path]:
+        """All that Snakemake is asked to make."""
+        if self.reruns:
+            return list(self.reruns)
+        return [path for each in self.wanted for path in each.outputs]
+
+    def due(self) -> list[Run]:
+        """The network runs that will train."""
+        if self.reruns:
+            return list(self.reruns.values())
+        files = set(self.local_records({name for each in self.wanted for name in each.reads}))
+        return [run for run in self.to_train.values() if run.path_in(self.workspace.runs) in files]
+
+    def device_for(self, run: Run) -> str:
+        if self.options.device and ENGINES[run.engine].has_devices:
+            return self.options.device
+        return run.grid.device
+
+    def is_on_gpu(self, run: Run) -> bool:
+        return self.device_for(run) != "cpu"
+
+    def needing_a_gpu(self, runs: Iterable[Run]) -> list[str]:
+        return list(dict.fromkeys(run.experiment for run in runs if self.is_on_gpu(run)))
+
+    def gpus_for(self, runs: Iterable[Run]) -> int:
+        """How many of this machine's GPUs the runs can use, or 0. Lacking one is an error."""
+        on_gpu = list(filter(self.is_on_gpu, runs))
+        names, devices = self.needing_a_gpu(on_gpu), set(map(self.device_for, on_gpu))
+        return usable_gpus(" and ".join(names), devices) if names else 0

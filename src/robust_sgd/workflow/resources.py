@@ -1,0 +1,36 @@
+"""What a network run asks of a cluster. `docs/clusters.md` has the measurements behind it."""
+
+import math
+
+from robust_sgd.experiments.runs import Run
+from robust_sgd.records.specs import Spec
+
+TEST_IMAGES = 10_000
+LARGE_TRAINING_SET = 10_000 * 3 * 32 * 32  # numbers
+MARGIN = 3
+"""A job that runs out of time resumes from its checkpoint, but has to queue again."""
+
+
+def memory_mb(run: Run) -> int:
+    spec = run.spec
+    if run.engine == "fused":
+        return 1000
+    numbers = spec.train_size * math.prod(spec.blueprint.shape)
+    return 4000 if numbers > LARGE_TRAINING_SET else 2000
+
+
+def seconds_an_image(spec: Spec, engine: str, device: str) -> float:
+    if device != "cpu":  # an estimate: a step is bound by its launches, whatever the width
+        return 0.015 / spec.batch_size
+    if spec.architecture_name == "resnet18":
+        return 0.001 + 0.002 * (spec.width / 16) ** 2
+    return 0.00003 if engine == "fused" else 0.0004
+
+
+def minutes(run: Run, device: str) -> int:
+    spec = run.spec
+    evaluations = spec.epochs if spec.has_curves else 1
+    images = spec.epochs * spec.train_size + evaluations * (spec.train_size + TEST_IMAGES) / 3
+    if spec.method.selects:
+        images *= 2
+    return 5 + math.ceil(MARGIN * images * seconds_an_image(spec, run.engine, device) / 60)

@@ -1,0 +1,141 @@
+"""Build Snakemake's command line, show its progress, and say why it failed."""
+
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import FrameType
+from typing import IO
+
+from tqdm import tqdm
+
+from robust_sgd.common.errors import ERROR, UserError
+from robust_sgd.common.files import write_atomically
+from robust_sgd.common.workspace import HOME, Workspace
+from robust_sgd.workflow.launch import kill_descendants
+from robust_sgd.workflow.locking import lock_folder
+from robust_sgd.workflow.plan import Plan
+
+TOTAL, DONE = re.compile(r"total +(\d+)$"), re.compile(r"(\d+) of \d+ steps")
+STARTED, FINISHED = re.compile(r"Job (\d+): (.*)"), re.compile(r"Finished jobid: (\d+)")
+FAILED = re.compile(r"^Error in rule .*?jobid: (\d+).*?log: (.*?) \(check", re.M | re.S)
+BAR = "{percentage:3.0f}% |{bar:20}| {n_fmt}/{total_fmt} jobs, {remaining} left  {desc}"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+LAST_LINES, SECONDS_TO_CANCEL = 12, 10
+Snakemake = subprocess.Popen[str]
+
+
+def command_line(plan: Plan, cores: str, extra: Sequence[str]) -> list[str]:
+    # A file rather than --config, which a --config among the extra arguments would replace.
+    options = plan.workspace.results / "options.json"
+    write_atomically(options, plan.options.model_dump_json())
+    # With extra arguments, the GPUs may be a cluster's.
+    gpus = 0 if extra else plan.gpus_for(plan.due())
+    return [
+        *(sys.executable, "-P", "-m", "robust_sgd.workflow.launch"),
+        *("--snakefile", str(HOME / "Snakefile"), "--configfile", str(options)),
+        *("--workflow-profile", str(HOME / "workflow/profiles/default"), "--cores", cores),
+        *(["--resources", f"gpu={gpus * plan.options.runs_per_gpu}"] if gpus else []),
+        *extra,
+    ]
+
+
+def run_workflow(plan: Plan, cores: str, extra: Sequence[str] = (), quiet: bool = False) -> None:
+    """On a terminal it shows a progress bar, unless there are `extra` arguments for Snakemake."""
+    with lock_folder(plan.workspace):  # to fail here, with one message; the workflow locks too
+        command = command_line(plan, cores, extra)
+    log, has_bar = plan.workspace.logs / "workflow.log", sys.stderr.isatty() and not extra
+    log.parent.mkdir(parents=True, exist_ok=True)
+    snakemake = subprocess.Popen(
+        command,
+        cwd=plan.workspace.root,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL if has_bar or quiet else None,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+    )
+    with stopped_by_signals(snakemake), log.open("w", 1, "utf-8") as log_file:
+        assert snakemake.stderr is not None
+        labels = follow(snakemake.stderr, log_file, has_bar, echo=not (has_bar or quiet))
+        status = snakemake.wait()
+    if status:
+        cause = cause_of_failure(plan.workspace, log, labels)
+        print(f"{cause}\nFinished runs are kept.", file=sys.stderr)
+        sys.exit(status if status > 0 else 128 - status)
+
+
+def follow(lines: IO[str], log: IO[str], has_bar: bool, echo: bool) -> dict[str, str]:
+    """Returns what the jobs that did not finish are called, by their ids."""
+    running = {}
+    # Without smoothing, since one job may take a hundred times as long as the next.
+    options = {"smoothing": 0, "leave": False, "dynamic_ncols": True, "mininterval": 0}
+    with tqdm(bar_format=BAR, disable=not has_bar, **options) as bar:
+        for line in lines:
+            log.write(line)
+            if echo:
+                sys.stderr.write(line)
+            if total := TOTAL.match(line):
+                bar.total = int(total[1])
+            elif done := DONE.match(line):
+                bar.n = int(done[1])
+            elif started := STARTED.match(line):
+                running[started[1]] = started[2]
+            elif finished := FINISHED.match(line):
+                running.pop(finished[1], None)
+            bar.set_description_str(", ".join(running.values()))
+    return running
+
+
+def cause_of_failure(workspace: Workspace, log: Path, labels: dict[str, str]) -> str:
+    """A user's error is raised instead."""
+    text = log.read_text("utf-8")
+    failed = FAILED.search(text)
+    if failed and (job_log := workspace.root / failed[2]).exists():
+        log, text = job_log, job_log.read_text("utf-8", errors="replace")
+    if message := re.search(f"^{ERROR}(.*)", text, re.M | re.S):
+        raise UserError(message[1].strip())
+    lines = text.splitlines()
+    if not failed:
+        cause = "\n  ".join(["The workflow stopped. Its last lines:", *lines[-LAST_LINES:]])
+    elif "Traceback" in text:
+        cause = f"{labels.get(failed[1], 'A job')} failed: {lines[-1]}"
+    else:
+        cause = (
+            f"{labels.get(failed[1], 'A job')} was killed, most likely for lack of memory. Try "
+            f"fewer --cores, or on a cluster more mem_mb."
+        )
+    return f"{cause}\nThe log is {log}"
+
+
+class Stopped(BaseException):
+    """A signal asked the command to stop."""
+
+
+def raise_stopped(number: int, frame: FrameType | None) -> None:
+    for each in STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)  # a second Ctrl-C must not leave jobs behind
+    raise Stopped(number)
+
+
+@contextmanager
+def stopped_by_signals(snakemake: Snakemake) -> Iterator[None]:
+    # `nohup` ignores a signal on purpose.
+    handled = [each for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
+    earlier = {each: signal.signal(each, raise_stopped) for each in handled}
+    try:
+        yield
+    except Stopped as stop:
+        snakemake.send_signal(signal.SIGINT)  # so that it cancels its jobs on a cluster
+        kill_descendants(snakemake.pid)
+        with suppress(subprocess.TimeoutExpired):
+            snakemake.wait(SECONDS_TO_CANCEL)
+        kill_descendants()
+        print("Stopped. Finished runs are kept, and the same command resumes.", file=sys.stderr)
+        sys.exit(128 + stop.args[0])
+    finally:
+        for each, handler in earlier.items():
+            signal.signal(each, handler)

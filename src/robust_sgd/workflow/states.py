@@ -1,0 +1,49 @@
+"""Say in words what results rest on."""
+
+from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
+
+from robust_sgd.experiments.runs import Run, TrialSet
+from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.targets import Target
+
+
+def file_of(job: Run | TrialSet) -> Path | None:
+    if isinstance(job, TrialSet):
+        return job.path
+    return job.stored.file if job.stored else None
+
+
+def state(plan: Plan, *targets: Target, new: Collection[Path] = ()) -> str:
+    """For example `138 published, 2 local, 5 stale`."""
+    counts: Counter[str] = Counter()
+    names = dict.fromkeys(name for target in targets for name in target.experiments)
+    for evidence in (plan.evidence[name] for name in names):
+        costly = evidence.experiment.costly
+        absent = "not run" if costly else "not computed"
+        for job in evidence.jobs:
+            source = "outdated" if isinstance(job, Run) and job.is_outdated else job.source
+            counts["computed now" if file_of(job) in new else source or absent] += 1
+        if costly:
+            counts["stale"] += len(evidence.stale_records)
+    listed = [f"{count} {words}" for words, count in counts.items() if count]
+    return ", ".join(listed) or "none needed"
+
+
+def advice(plan: Plan) -> list[str]:
+    lines = []
+    for name in dict.fromkeys(name for each in plan.wanted for name in each.experiments):
+        evidence = plan.evidence[name]
+        if evidence.experiment.costly and not evidence.complete:
+            command = plan.command("reproduce", *evidence.to_compute)
+            lines.append(f"To train the missing runs of {name}: {command}")
+        elif any(run.is_outdated for run in evidence.runs):
+            command = plan.command("reproduce", *evidence.to_compute)
+            lines.append(f"To retrain the runs of an earlier definition in {name}: {command}")
+        if evidence.experiment.costly and evidence.stale_records:
+            folder = plan.workspace.relative(plan.workspace.runs / name)
+            lines.append(
+                f"Stale records of other code or settings are kept in {folder}, and not used."
+            )
+    return lines

@@ -1,0 +1,117 @@
+"""A user's network, loss and rule: run by training alone, and named by their content."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import HOME
+from robust_sgd.experiments.config import read_experiments
+from robust_sgd.records.formats import read_record
+from robust_sgd.workflow.jobs.training import train_network
+from robust_sgd.workflow.options import Options
+from robust_sgd.workflow.plan import Plan
+
+CODE = (HOME / "examples/mine.py").read_text()
+CONFIG = """
+study:
+  dataset: points.npz
+  noise: {a: b}
+  eps: 0.2
+  epochs: 2
+  seeds: 1
+  variants:
+    plain: {columns: [sgd, {name: loss, loss: mine.py:loss}, {name: rule, select: mine.py:choose}]}
+    network: {columns: sgd, architecture: mine.py:network}
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    np.savez(tmp_path / "points.npz", x_train=x, y_train=np.where(x[:, 0] > 0, "a", "b"))
+    (tmp_path / "mine.py").write_text(CODE)
+    (tmp_path / "mine.yaml").write_text(CONFIG)
+    return tmp_path
+
+
+def ids_in(folder):
+    grids = read_experiments(folder / "mine.yaml")["study"].grids
+    return [spec.id for grid in grids for spec in grid.specs()]
+
+
+def trained(workspace, index):
+    run = Plan(workspace, Options(experiments=workspace.root / "mine.yaml")).runs()[index]
+    path = run.path_in(workspace.runs)
+    train_network(workspace, run.spec, run.engine, "cpu", path, run.own_files)
+    return read_record(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stale"),
+    [
+        ("return 2 *", "# Twice.\n    return 2 *", []),
+        ("return 2 *", "return 3 *", [1]),
+        ("<=", "<", [2]),
+        ("0.2", "0.3", [3]),
+        ("import math", "import math\nraise SystemExit", [1, 2, 3]),
+    ],
+)
+def test_an_edit_makes_exactly_the_runs_that_use_it_stale(folder, old, new, stale):
+    before = ids_in(folder)
+    (folder / "mine.py").write_text(CODE.replace(old, new))
+    assert [index for index, id in enumerate(ids_in(folder)) if id != before[index]] == stale
+
+
+def test_an_edit_to_a_helper_or_to_the_data_counts_and_a_move_does_not(folder, tmp_path_factory):
+    (folder / "mine.py").write_text(CODE.replace("2 * (", "two() * (") + "def two(): return 2")
+    before = ids_in(folder)
+    moved = shutil.copytree(folder, tmp_path_factory.mktemp("elsewhere") / "study")
+    assert ids_in(moved) == before
+    (moved / "mine.py").write_text((moved / "mine.py").read_text() + "0")
+    assert len(set(ids_in(moved)) - set(before)) == 1
+    np.savez(moved / "points.npz", x_train=np.ones((100, 3)), y_train=["a", "b"] * 50)
+    assert not set(ids_in(moved)) & set(before)
+
+
+def test_each_part_changes_training_and_a_network_with_dropout_repeats(folder, workspace):
+    records = [trained(workspace, index) for index in range(4)]
+    assert len({record.metrics.test_loss for record in records}) == 4
+    assert trained(workspace, 3).metrics == records[3].metrics
+    assert records[0].spec.noise == "0to1"
+
+
+@pytest.mark.parametrize(
+    ("index", "old", "new", "message"),
+    [
+        (1, "2 * (1", "nothing * (1", r"mine.py, line 19, in loss: return nothing .*\n  NameError"),
+        (1, ".flatten())", ".mean())", "loss must return a tensor of 10 losses"),
+        (2, ".nonzero().flatten()", " + 10", "choose must return indices from 0 to 9"),
+        (3, "Linear(64, classes)", "Linear(64, 9)", r"maps 2 inputs to shape \(2, 2\)"),
+        (3, "Linear(64, c", "Linear(6, c", r"with .*mine.py:network:\n  RuntimeError"),
+    ],
+)
+def test_an_error_shows_the_users_line(folder, workspace, index, old, new, message):
+    (folder / "mine.py").write_text(CODE.replace(old, new))
+    with pytest.raises(UserError, match=message):
+        trained(workspace, index)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("mine.py:loss", "mine.py:los", "mine.py defines no los"),
+        ("mine.py:loss", "mine.py", "name a function or a class of the file"),
+        ("mine.py:loss", "yours.py:loss", "there is no file .*yours.py"),
+        ("name: rule,", "name: rule, keep: 0.5,", "selects already"),
+        ("{a: b}", "{a: c}", "'c' is no class. They are a, b"),
+        ("{a: b}", "given", "eps: with noise: given"),
+        ("points.npz", "points.csv", "with `target: COLUMN`"),
+        ("epochs: 2", "augment: true", "flips and crops need images"),
+    ],
+)
+def test_a_bad_reference_is_found_before_anything_trains(folder, old, new, message):
+    (folder / "mine.yaml").write_text(CONFIG.replace(old, new))
+    with pytest.raises(UserError, match=message):
+        ids_in(folder)

@@ -1,0 +1,159 @@
+"""GPU jobs, with pretend GPUs."""
+
+import re
+import runpy
+import threading
+import time
+from contextlib import ExitStack
+from itertools import accumulate
+
+import pytest
+from isolation import HEAVY, python_without
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import HOME
+from robust_sgd.networks.autograd.engine import TorchEngine
+from robust_sgd.workflow import devices
+
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+ON_GPU = "epochs: 1, device: cuda"
+
+
+def test_concurrent_jobs_get_different_gpus_and_the_rest_wait(workspace, monkeypatch):
+    monkeypatch.setattr(devices, "gpu_count", lambda: 2)
+    third, waited = [], threading.Event()
+    monkeypatch.setattr(time, "sleep", lambda _: waited.set())
+
+    def claim():
+        with devices.claimed(workspace, "cuda") as device:
+            third.append(device)
+
+    with devices.claimed(workspace, "cuda") as first:
+        with devices.claimed(workspace, "cuda") as second:
+            (job := threading.Thread(target=claim)).start()
+            assert waited.wait(60)
+            assert third == []
+        job.join()
+    assert (first, second, *third) == ("cuda:0", "cuda:1", "cuda:1")
+
+
+def test_a_gpu_that_is_not_there_is_refused(workspace, monkeypatch):
+    monkeypatch.setattr(devices, "gpu_count", lambda: 2)
+    with pytest.raises(UserError, match="cuda:2"), devices.claimed(workspace, "cuda:2"):
+        pass
+
+
+def test_without_a_gpu_it_stops_at_once_and_says_how_to_use_the_cpu(built):
+    built.edit("config/networks.yaml", "epochs: 2", ON_GPU)
+    plan = built.snakemake("-n", "--config", "retrain=all", **NO_GPU)
+    assert re.search(r"train_on_gpu +2", plan)
+
+    output = built.cli("reproduce", "table2", "--retrain", status=2, **NO_GPU)
+    assert output.splitlines()[-1].startswith("Error: table2 is set to train on a GPU")
+    assert "--device cpu" in output
+    assert built.git("status", "--porcelain") == " M config/networks.yaml\n"
+
+    run = ("table2", "--eps", "0.2", "--column", "0.6", "--seed", "0", "--device", "cpu")
+    built.python("-m", "robust_sgd.train", *run, **NO_GPU)
+    assert "1 not run, 1 local" in built.cli("list")
+
+
+@pytest.mark.thorough
+def test_retraining_everything_without_a_gpu_trains_the_rest_and_says_so(built):
+    entry = built.read("config/networks.yaml").partition("digits:")[0]
+    built.write("config/more.yaml", entry.replace("table2", "big").replace("epochs: 2", ON_GPU))
+    output = built.cli("reproduce", "--retrain", **NO_GPU)
+    assert output.count("Left out, since there is no usable GPU here: big.") == 2
+    assert (len(built.record_files("table2")), built.record_files("big")) == (2, [])
+
+
+def test_a_gpu_that_is_counted_but_cannot_compute_is_refused_with_the_cause(monkeypatch):
+    monkeypatch.setattr(devices, "gpu_count", lambda: 1)
+    monkeypatch.setattr(devices, "TRY_EACH_GPU", "raise RuntimeError('no kernel image')")
+    monkeypatch.setattr(devices, "why_unusable", devices.why_unusable.__wrapped__)
+    with pytest.raises(UserError, match=r"(?s)no kernel image.*V100"):
+        devices.usable_gpus("table4")
+
+
+def test_runs_share_a_gpu_only_once_each_gpu_has_one(workspace, monkeypatch):
+    monkeypatch.setattr(devices, "gpu_count", lambda: 2)
+    with ExitStack() as jobs:
+        claims = [jobs.enter_context(devices.claimed(workspace, "cuda", 2)) for _ in range(4)]
+    assert claims == ["cuda:0", "cuda:1", "cuda:0", "cuda:1"]
+
+
+def test_jobs_that_see_other_gpus_do_not_wait_for_each_other(workspace, monkeypatch):
+    monkeypatch.setattr(devices, "gpu_count", lambda: 2)
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("it waits"))
+    with ExitStack() as jobs:
+        for host, visible in [("a", "0,1"), ("a", "2,3"), ("b", "0,1")] * 2:
+            monkeypatch.setattr("socket.gethostname", lambda host=host: host)
+            monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+            jobs.enter_context(devices.claimed(workspace, "cuda"))
+        with pytest.raises(pytest.fail.Exception):
+            jobs.enter_context(devices.claimed(workspace, "cuda"))
+
+
+def test_only_the_gpu_that_is_asked_for_is_tried(monkeypatch):
+    monkeypatch.setattr(devices, "gpu_count", lambda: 2)
+    first_is_full = "import sys; assert '0' not in sys.argv, 'CUDA out of memory'"
+    monkeypatch.setattr(devices, "TRY_EACH_GPU", first_is_full)
+    monkeypatch.setattr(devices, "why_unusable", devices.why_unusable.__wrapped__)
+    assert devices.usable_gpus("table4", ["cuda:1"]) == 1
+    with pytest.raises(UserError, match="Free its memory"):
+        devices.usable_gpus("table4", ["cuda"])
+
+
+PRETEND_JOB = """
+
+import time
+
+def train(workspace, output, **others):
+    with open("events", "a", buffering=1) as events:
+        print(1, file=events)
+        time.sleep(1.5)
+        print(-1, file=events)
+    output.touch()
+"""
+
+
+@pytest.mark.parametrize(("options", "most"), [((), 2), (("--", "--resources", "gpu=1"), 1)])
+def test_no_more_gpu_jobs_run_than_fit_or_than_the_user_allows(built, options, most):
+    built.edit("config/networks.yaml", "epochs: 2", ON_GPU)
+    built.edit("config/networks.yaml", "[sgd, 0.6]", "[sgd, 0.6, 0.5]")
+    for file, text in {
+        "devices": "usable_gpus = lambda *_: 1",
+        "jobs/training": PRETEND_JOB,
+    }.items():
+        path = f"src/robust_sgd/workflow/{file}.py"
+        built.write(path, built.read(path) + text)
+    # The table then fails, since the records are empty.
+    built.cli(
+        "reproduce", "table2", "--retrain", "--cores=8", "--runs-per-gpu=2", *options, status=2
+    )
+    events = list(map(int, built.read("events").split()))
+    assert (len(events), max(accumulate(events))) == (6, most)
+
+
+@pytest.mark.thorough
+def test_the_gpu_benchmark_runs_on_a_cpu_with_only_torch_and_numpy():
+    options = ("--device", "cpu", "--width", "2", "--seconds", "0.01", "--runs", "1")
+    output = python_without(HEAVY | {"numba"}, HOME / "benchmarks/gpu_step.py", *options)
+    assert output.count("the same samples: True") == 14
+    assert "1 at once" in output
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("rate", "model"), [(0.9, "linear"), (0, "truncated")])
+def test_the_gpu_benchmark_catches_a_device_that_steps_otherwise(monkeypatch, rate, model):
+    benchmark = runpy.run_path(HOME / "benchmarks/gpu_step.py")
+    train = TorchEngine.train
+
+    def faulty(engine, examples, batches, masks, rule, learning_rate):
+        factor = rate if engine.device.index == 0 else 1
+        return train(engine, examples, batches, masks, rule, factor * learning_rate)
+
+    method = benchmark["recipe_for"]("sgd", model=model)
+    assert benchmark["agrees"](method, "cpu:0", width=2)
+    monkeypatch.setattr(TorchEngine, "train", faulty)
+    assert not benchmark["agrees"](method, "cpu:0", width=2)

@@ -1,0 +1,22 @@
+# All trials of one convex grid. The record's path holds digests of the code and of the grid.
+rule run_trials:
+    output:
+        record="results/runs/{experiment}/{code}/{grid}.json",
+    log:
+        "results/logs/runs/{experiment}/{code}/{grid}.log",
+    wildcard_constraints:
+        experiment=one_of(name for name, each in plan.evidence.items() if each.trial_sets),
+    priority: 1  # the longest jobs go first, so that no core waits for one at the end
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    params:
+        python=untracked(lambda _: options.python),
+        study=untracked(study),
+    message:
+        "trials {wildcards.experiment}"
+    shell:
+        "{params.python:q} -Pm robust_sgd.workflow run_trials {wildcards.experiment}"
+        " --output {output:q} {params.study} 2> {log:q}"

@@ -1,6 +1,6 @@
 """Time the workflow of two commits in turn, each from a fresh clone with nothing compiled.
 
-    python benchmarks/workflow.py 19aff0a HEAD
+    python benchmarks/workflow.py HEAD~ HEAD
 
 Both use this environment's packages. With ROBUST_SGD_DATA set, it also times one MNIST `cell`.
 """
@@ -20,8 +20,6 @@ from tempfile import TemporaryDirectory
 CHECKOUT = Path(__file__).parents[1]
 CELL = ("cell", "table2", "--eps", "0.2", "--column", "0.6", "--seed", "0")
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
-PAGES = {"claims", "docs", "report"}
-"""These need all other results, so they are left out of the comparison of shared ones."""
 
 
 def clone(commit, folder):
@@ -33,6 +31,7 @@ def clone(commit, folder):
 
 def run(folder, *arguments):
     environment = os.environ | {"PYTHONPATH": str(folder / "src")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each job compiles its modules again
     command = [sys.executable, "-m", "robust_sgd", *arguments]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
@@ -41,7 +40,7 @@ def run(folder, *arguments):
 
 
 def processor_seconds():
-    """Of all descendants. The server that forks the jobs outlives its parent by a moment."""
+    """Of all descendants, those that outlive their parent too."""
     with suppress(ChildProcessError):
         while True:
             os.wait()
@@ -54,11 +53,6 @@ def timed(folder, *arguments):
     processor, clock = processor_seconds(), time.perf_counter()
     run(folder, *arguments)
     return processor_seconds() - processor, time.perf_counter() - clock
-
-
-def names_in(folder):
-    rows = map(str.split, run(folder, "list").splitlines())
-    return {row[0] for row in rows if row[1] in ("cheap", "costly")}
 
 
 def beyond_training(folder):
@@ -76,13 +70,9 @@ def main():
     ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)
     with TemporaryDirectory() as name:
         folders = [clone(commit, Path(name, str(i))) for i, commit in enumerate(commits)]
-        shared = sorted(set.intersection(*map(names_in, folders)) - PAGES)
         for commit, folder in zip(commits, folders, strict=True):
-            first, rest = timed(folder, "reproduce", *shared), timed(folder, "reproduce")
-            print(f"{commit}: the results that both have, {first[0]:.0f} processor seconds")
-            print(
-                f"  all results, {first[0] + rest[0]:.0f} and {first[1] + rest[1]:.0f} by the clock"
-            )
+            processor, clock = timed(folder, "reproduce")
+            print(f"{commit}: {clock:.0f} s by the clock, {processor:.0f} processor seconds")
             if "ROBUST_SGD_DATA" in os.environ:
                 print(f"  one cell, {beyond_training(folder):.1f} s beyond training", flush=True)
 

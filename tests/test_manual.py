@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shlex
 import shutil
 import subprocess
 import sys
@@ -21,9 +22,9 @@ def snippets(language, pages):
     return [code for page in pages for code in pattern.findall(page.read_text(encoding="utf-8"))]
 
 
-def robust_sgd(*arguments):
+def robust_sgd(*arguments, cwd=None):
     command = [sys.executable, "-m", "robust_sgd", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -79,6 +80,32 @@ def test_the_studies_in_examples_run_and_only_training_runs_the_users_code(tmp_p
     assert "4 figures. Problems: none" in robust_sgd("audit", *options)
     assert "select choose@" in robust_sgd("show", "my-methods", "--column", "my-rule", *options)
     assert not marker.exists()
+
+
+@pytest.mark.slow
+def test_the_walk_from_a_messy_table_to_a_report_that_can_be_handed_over(tmp_path):
+    folder, page = (
+        shutil.copytree(HOME / "examples", tmp_path / "mine"),
+        [HOME / "docs/suspects.md"],
+    )
+    runpy.run_path(folder / "make_data.py")
+    (folder / "cellar.yaml").write_text(study := "".join(snippets("yaml", page)))
+    commands = "".join(snippets("sh", page)).splitlines()
+    said = [robust_sgd(*shlex.split(line)[1:], cwd=folder) for line in commands]
+    assert set(pd.read_csv(folder / "check.csv").bottle[:6]) == set(range(1001, 1179, 30))
+
+    (folder / "other.yaml").write_text(study.replace("cellar:", "other:").replace(", elr", ""))
+    robust_sgd("reproduce", "--config-file", "other.yaml", "--directory", ".", cwd=folder)
+    report = (folder / "results/report-cellar.html").read_text()
+    for text in (*said[:2], report):
+        assert "Left out: bottle (row numbers), remark (free text)" in text
+    assert "ELR" in report
+
+    shutil.unpack_archive(shutil.make_archive(folder, "zip", folder), theirs := tmp_path / "theirs")
+    shutil.rmtree(folder)
+    options = "--config-file", theirs / "cellar.yaml", "--directory", theirs
+    assert "Problems: none" in robust_sgd("audit", *options)
+    assert "identical" in robust_sgd("cell", "cellar", "--column", "sgd", *options)
 
 
 @pytest.mark.thorough

@@ -41,8 +41,12 @@ def ids_in(folder):
     return [spec.id for grid in grids for spec in grid.specs()]
 
 
+def runs_in(workspace):
+    return Plan(workspace, Options(experiments=workspace.root / "mine.yaml")).runs()
+
+
 def trained(workspace, index):
-    run = Plan(workspace, Options(experiments=workspace.root / "mine.yaml")).runs()[index]
+    run = runs_in(workspace)[index]
     path = run.path_in(workspace.runs)
     train_network(workspace, run.spec, run.engine, "cpu", path, run.own_files)
     return read_record(path)
@@ -71,7 +75,7 @@ def test_an_edit_to_a_helper_or_to_the_data_counts_and_a_move_does_not(folder, t
     assert ids_in(moved) == before
     (moved / "mine.py").write_text((moved / "mine.py").read_text() + "0")
     assert len(set(ids_in(moved)) - set(before)) == 1
-    np.savez(moved / "points.npz", x_train=np.ones((100, 3)), y_train=["a", "b"] * 50)
+    np.savez(moved / "points.npz", x_train=np.eye(100), y_train=["a", "b"] * 50)
     assert not set(ids_in(moved)) & set(before)
 
 
@@ -80,6 +84,55 @@ def test_each_part_changes_training_and_a_network_with_dropout_repeats(folder, w
     assert len({record.metrics.test_loss for record in records}) == 4
     assert trained(workspace, 3).metrics == records[3].metrics
     assert records[0].spec.noise == "0to1"
+
+
+HELPED = "{imports}\n" + CODE.replace("2 * (", "helper.FACTOR * (")
+IMPORTS = {
+    "helper.py": "import helper",
+    "tools/helper.py": "from tools import helper",
+    "lib/helper.py": "import pathlib, sys\n"
+    "sys.path.append(str(pathlib.Path(__file__).parent / 'lib'))\nimport helper",
+}
+
+
+@pytest.mark.parametrize("name", IMPORTS)
+def test_a_neighbour_runs_and_an_edit_to_it_counts(folder, workspace, name):
+    plain = trained(workspace, 1)
+    (folder / "mine.py").write_text(HELPED.format(imports=IMPORTS[name]))
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text("FACTOR = 2")
+    helped = trained(workspace, 1)
+    (folder / name).write_text("FACTOR = 9")
+    edited = trained(workspace, 1)
+    assert plain.metrics == helped.metrics != edited.metrics
+    assert helped.spec.id != edited.spec.id
+
+
+def test_an_import_that_cannot_be_followed_is_refused(folder, workspace):
+    hidden = "helper = __import__('HELPER'.lower())"
+    (folder / "mine.py").write_text(HELPED.format(imports=hidden))
+    (folder / "helper.py").write_text("FACTOR = 2")
+    with pytest.raises(UserError, match="an edit to it would go unnoticed"):
+        trained(workspace, 1)
+
+
+def test_what_was_hashed_is_what_runs(folder, workspace):
+    (folder / "mine.py").write_text(HELPED.format(imports="import helper"))
+    (folder / "helper.py").write_text("FACTOR = 2")
+    expected = trained(workspace, 1).metrics
+    run = runs_in(workspace)[1]
+    for name in ("mine.py", "helper.py"):
+        (folder / name).write_text("raise SystemExit")
+    path = run.path_in(workspace.reruns)
+    train_network(workspace, run.spec, run.engine, "cpu", path, run.own_files)
+    assert read_record(path).metrics == expected
+
+
+def test_a_renamed_data_file_keeps_its_records(folder, workspace):
+    record = trained(workspace, 0)
+    (folder / "points.npz").rename(folder / "dots.npz")
+    (folder / "mine.yaml").write_text(CONFIG.replace("points", "dots"))
+    assert runs_in(workspace)[0].stored.record.metrics == record.metrics
 
 
 @pytest.mark.parametrize(

@@ -19,23 +19,27 @@ SAVED = {
     "quotes": CLEAN.replace("size", '"size; in cm"').replace("cat", '"cat"').replace("2", '"2"'),
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,\n\n"),
     "empty columns": CLEAN.replace("\n", ",,\n"),
+    "a title": "Pets, 2024\n\n" + CLEAN,
+    "a header that is repeated": CLEAN.replace("3,cat", "size,kind,age\n3,cat"),
+    "a nameless index": ",size,kind,age\n0,1.5,cat,0.001\n1,2,dog,4\n2,3,cat,5\n3,4,dog,6\n",
     "spaces": CLEAN.replace(",", " , "),
     "other case and 1e-3": CLEAN.replace("kind", "KIND")
     .replace("3,cat", "3,Cat")
     .replace("0.001", "1e-3"),
 }
 REFUSED = {
-    "row 3, column 'age': the value is missing": CLEAN.replace("dog,4", "dog,"),
     "row 3, column 'kind': the value is missing": CLEAN.replace("2,dog", "2,NA"),
     "row 4, column 'size': 'three' is not a number": CLEAN.replace("3,", "three,"),
     "row 2, column 'size': 'inf' is not a number": CLEAN.replace("1.5", "inf"),
-    "row 1: expected a header .* title above the header": "Pets, 2024\n" + CLEAN,
-    "row 5: it has 4 values, and the header 3": CLEAN.replace("dog,6", "dog,6,5"),
-    "row 1, column 1: it has no name": CLEAN.replace("size", ""),
+    "expected a header with the column 'kind'": CLEAN.replace("kind", "sort"),
+    "Expected 3 fields in line 5, saw 4": CLEAN.replace("dog,6", "dog,6,5"),
+    "the labels 1.1 and 1.10": CLEAN.replace("cat", "1.1").replace("dog", "1.10"),
+    "the labels 1 and 01": CLEAN.replace("cat", "1").replace("dog", "01"),
+    "the comma in 1,234 may mark decimals or thousands": "size;kind\n1,234;cat\n5;dog\n",
     "two columns are named 'age'": CLEAN.replace("size", "Age"),
     "the class 'eel' has one sample": CLEAN + "1,eel,1\n",
     "has only the class 'cat'": CLEAN.replace("dog", "cat"),
-    "1.234 in row 2 and 0,5 in row 3": "size;kind\n1.234;cat\n0,5;dog\n",
+    "0,5 in row 3 and 1.25 in row 2": "size;kind\n1.25;cat\n0,5;dog\n",
     "has a header and no rows": "size,kind\n",
     "is empty": "",
 }
@@ -76,7 +80,7 @@ def test_another_encoding_and_too_large_a_file_are_named(tmp_path, monkeypatch):
         from_arrays(tmp_path, x_train=np.ones(99))
 
 
-X, Y = np.ones((4, 2)), np.array([0, 0, 1, 1])
+X, Y = np.arange(8.0).reshape(4, 2), np.array([0, 0, 1, 1])
 
 
 @pytest.mark.parametrize(
@@ -86,6 +90,9 @@ X, Y = np.ones((4, 2)), np.array([0, 0, 1, 1])
         ({"y_train": np.eye(4)}, "y_train must hold one number or name a sample"),
         ({"y_train": Y.astype(object)}, "no Python objects"),
         ({"x_train": X * [1, np.nan]}, r"x_train\[0, 1\] is missing"),
+        ({"x_train": X * 1e200}, r"x_train holds 7e\+200, and the limit"),
+        ({"x_train": np.arange(2000), "y_train": np.arange(2000)}, "2,000 classes, and the limit"),
+        ({"x_train": np.ones((4, 400, 400)) * X[:, :1, None]}, "images of 400 × 400 pixels"),
         ({"x_test": X}, "has no array y_test"),
         ({"x_test": X[:, :1], "y_test": Y}, "one of x_test has"),
         ({"x_test": X, "y_test": 0 * Y}, "the class '1' is absent from y_test"),
@@ -95,6 +102,23 @@ X, Y = np.ones((4, 2)), np.array([0, 0, 1, 1])
 def test_bad_arrays_are_refused_by_name(tmp_path, changes, cause):
     with pytest.raises(UserError, match=cause):
         from_arrays(tmp_path, **{"x_train": X, "y_train": Y} | changes)
+
+
+def test_arrays_that_are_not_read_are_named(tmp_path):
+    assert "not read: x_val." in from_arrays(tmp_path, x_train=X, y_train=Y, x_val=X).summary
+
+
+def test_labels_that_python_reads_as_one_number_stay_apart(tmp_path):
+    text = CLEAN.replace("cat", "1_11").replace("dog", "11_1")
+    assert from_csv(tmp_path, text).class_names == ("11_1", "1_11")
+
+
+def test_equal_rows_stay_on_one_side_of_the_split(tmp_path):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(30, 3)).repeat(10, axis=0), rng.integers(2, size=30).repeat(10)
+    training, test = from_arrays(tmp_path, x_train=x, y_train=y).read(tmp_path)
+    assert len(test.labels) == 60
+    assert not set(training.inputs[:, 0]) & set(test.inputs[:, 0])
 
 
 @pytest.mark.parametrize(
@@ -117,7 +141,7 @@ def test_a_fifth_of_each_class_is_held_out_and_inputs_are_standardised(
 
 
 def test_memory_stays_within_a_few_times_the_data(tmp_path):
-    inputs = np.ones((20_000, 500), np.float32)
+    inputs = np.random.default_rng(0).random((20_000, 500), np.float32)
     np.savez(tmp_path / "large.npz", x_train=inputs, y_train=np.arange(20_000) % 2)
     tracemalloc.start()
     data = own_dataset(remember(OwnFile.of_data(tmp_path / "large.npz")).name)

@@ -7,6 +7,8 @@ import pandas as pd
 
 from robust_sgd.analysis.agreement import Agreement, judge
 from robust_sgd.analysis.reference import Printed, Reference
+from robust_sgd.datasets.noise import noise_label
+from robust_sgd.datasets.registry import dataset_named
 from robust_sgd.experiments.runs import Run
 from robust_sgd.records.specs import Spec
 
@@ -33,6 +35,17 @@ class Cell:
     @property
     def label(self) -> str:
         return self.runs[0].label if self.runs else self.spec.method.label
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """Only a user's file has any."""
+        return dataset_named(self.spec.dataset).class_names
+
+    @property
+    def noise(self) -> str:
+        """A mapping goes by its classes' names, if they have any."""
+        names = self.class_names
+        return noise_label(self.spec.noise, names) if names else self.spec.noise
 
     @property
     def accuracies(self) -> list[float]:

@@ -12,6 +12,8 @@ import pandas as pd
 from robust_sgd.analysis.cells import Cell, cells_of
 from robust_sgd.analysis.frames import network_frame, trial_frame
 from robust_sgd.analysis.reference import Reference
+from robust_sgd.datasets.registry import dataset_named
+from robust_sgd.datasets.regression_tables import table_named
 from robust_sgd.experiments.config import ConvexExperiment, Experiment, NetworkExperiment
 from robust_sgd.experiments.runs import Run, TrialSet, find_runs, find_trial_set
 from robust_sgd.experiments.versions import is_current
@@ -88,6 +90,14 @@ class Evidence:
         """Those that hold a record of one of its runs."""
         runs = self.runs if self.experiment.costly else []
         return {found.file for run in runs if (found := run.published(self.store))}
+
+    @property
+    def data_summaries(self) -> list[str]:
+        """What was read from each of the user's data files."""
+        of_networks = (dataset_named(run.spec.dataset).summary for run in self.runs)
+        grids = (each.grid for each in self.trial_sets)
+        of_trials = (table_named(grid.dataset).summary for grid in grids if grid.dataset)
+        return list(dict.fromkeys(filter(None, [*of_networks, *of_trials])))
 
     @property
     def to_compute(self) -> list[str]:

@@ -13,7 +13,7 @@ from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import Estimate, interval, two_groups
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
 from robust_sgd.common.words import by_count, counted
-from robust_sgd.datasets.noise import is_simulated
+from robust_sgd.datasets.noise import is_simulated, mapping_of
 from robust_sgd.datasets.registry import dataset_label
 from robust_sgd.own.files import is_own
 
@@ -114,7 +114,7 @@ def outdated_note(evidence: Evidence) -> str:
 
 def position(cell: Cell) -> Row:
     spec = cell.spec
-    return {"dataset": spec.dataset, "noise": spec.noise, "eps": spec.eps, "column": cell.name}
+    return {"dataset": spec.dataset, "noise": cell.noise, "eps": spec.eps, "column": cell.name}
 
 
 def estimate(values: list[float]) -> Row:
@@ -204,6 +204,19 @@ def row_name(cell: Cell) -> str:
     return f"{labels}, {cell.variant}" if cell.variant else labels
 
 
+def real_shares(cells: Sequence[Cell]) -> list[str]:
+    """In a user's study, the share of wrong labels where that is not ε."""
+    notes: dict[str, str] = {}
+    for cell in cells:
+        spec, share = cell.spec, cell.rows.noise_rate.mean()
+        is_mapped = bool(mapping_of(spec.noise))
+        if is_own(spec.dataset) and share > 0 and (is_mapped or not is_simulated(spec.noise)):
+            noise = f", with the noise {cell.noise}," if is_mapped else ""
+            words = f"In the row {row_name(cell)}{noise} {share:.0%} of the labels are wrong."
+            notes.setdefault(row_name(cell), words)
+    return list(notes.values())
+
+
 def row_heading(cells: Sequence[Cell]) -> str:
     return "ε" if any(is_simulated(cell.spec.noise) for cell in cells) else "Labels"
 
@@ -227,6 +240,7 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
         lines["verdict"] = lambda cell: cell.agreement
     elif not all(is_own(cell.spec.dataset) for cell in cells):
         legend.append("The paper has no such cells, so every verdict is not comparable.")
+    legend += real_shares(cells)
     texts = dict(zip(map(id, cells), map(gain_text, gains_over_the_first(cells)), strict=True))
     if gains and any(texts.values()):
         lines["gain"] = lambda cell: texts[id(cell)]

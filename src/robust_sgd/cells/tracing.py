@@ -16,7 +16,7 @@ def summary_of(table: str, cell: Cell, seeds: list[dict[str, Any]]) -> dict[str,
     return {
         "table": table,
         "dataset": cell.spec.dataset,
-        "noise": cell.spec.noise,
+        "noise": cell.noise,
         "eps": cell.spec.eps,
         "column": cell.name,
         "scale": cell.scale,

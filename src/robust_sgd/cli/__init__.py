@@ -15,6 +15,7 @@ from robust_sgd.cli.publish import publish
 from robust_sgd.cli.reproduce import reproduce
 from robust_sgd.cli.shared import new_app, run_app
 from robust_sgd.cli.show import show
+from robust_sgd.cli.suspects import suspects
 
 app = new_app(help="A reproducible replication of MKL-SGD and aProx.", no_args_is_help=True)
 app.command()(reproduce)
@@ -23,6 +24,7 @@ app.command()(publish)
 app.command()(show)
 app.command()(cell)
 app.command()(audit)
+app.command()(suspects)
 
 
 def print_version(asked: bool) -> None:

@@ -2,7 +2,8 @@
 
 import re
 
-FORMULA = re.compile(r"'*\s*[=+@-]")
+FORMULA = re.compile(r"'*\s*(?![-+]\d+(\.\d+)?$)[=+@-]")
+"""A plain number such as -1 is none."""
 
 
 def as_text(field: str) -> str:

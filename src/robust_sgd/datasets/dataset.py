@@ -60,6 +60,8 @@ class Dataset:
     """What a user's file calls its classes."""
     true_labels: NDArray[np.int64] | None = None
     """Those of the training set, if a user's file has them beside the given ones."""
+    summary: str = ""
+    """What was read from a user's file, and what was done to it."""
 
     def fetch(self, folder: Path) -> None:
         if self.download:

@@ -1,7 +1,7 @@
 """Draw a training subset and corrupt its labels."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,8 +82,11 @@ def mapping_of(noise: str) -> dict[int, int]:
     return {int(true): int(wrong) for true, wrong in re.findall(r"(\d+)to(\d+)", noise)}
 
 
-def noise_label(noise: str) -> str:
-    return ", ".join(f"{true}→{wrong}" for true, wrong in mapping_of(noise).items()) or noise
+def noise_label(noise: str, names: Sequence[str] = ()) -> str:
+    """A mapping as arrows between the classes' names, or between their numbers."""
+    pairs = mapping_of(noise).items() if MAPPING.fullmatch(noise) else ()
+    arrows = (f"{names[a]}→{names[b]}" if names else f"{a}→{b}" for a, b in pairs)
+    return ", ".join(arrows) or noise
 
 
 def noise_words(noise: str, eps: float | None = None) -> str:

@@ -1,6 +1,5 @@
 """A user's file as a data set to classify."""
 
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,11 @@ from robust_sgd.common.streams import stream
 from robust_sgd.datasets.dataset import Dataset
 from robust_sgd.datasets.examples import Examples
 from robust_sgd.datasets.scaling import moments, standardised
-from robust_sgd.own.csv_files import read_csv
 from robust_sgd.own.files import PLACES, without_digest
-from robust_sgd.own.npz_files import Part, read_npz
+from robust_sgd.own.samples import Samples, read_samples
 
 HELD_OUT_SHARE = 0.2
+MOST_PIXELS = 320 * 320
 CHANNEL_COUNTS = (1, 3, 4)
 CONVNET_SIDES = range(16, 65)
 """Smaller images do not survive its two poolings, and larger ones make its dense layer huge."""
@@ -26,83 +25,71 @@ CONVNET_SIDES = range(16, 65)
 @cache
 def own_dataset(name: str) -> Dataset:
     file = PLACES[name]
-    if file.path.suffix.lower() == ".npz":
-        parts = [part for part in read_npz(file.path) if part]
-    else:
-        table = read_csv(file.path, file.part, file.true_target, file.ignore)
-        truth = np.array(table.true_targets, object) if file.true_target else None
-        parts = [Part(table.features, np.array(table.targets, object), truth)]
-    truths = [] if parts[0].true_targets is None else [parts[0].true_targets]
-    names, labels = numbered([part.targets for part in parts] + truths)
-    true_labels = labels.pop() if truths else None
-    examples = [Examples(channels_first(p.inputs), y) for p, y in zip(parts, labels, strict=True)]
-    check_classes(file.path, names, examples)
-    if len(examples) == 1:
-        [(inputs, given)] = examples
-        best_known = given if true_labels is None else true_labels
-        check_classes(file.path, names, [Examples(inputs, best_known)])
-        is_test = held_out(best_known)
-        examples = [Examples(inputs[~is_test], given[~is_test])]
-        examples += [Examples(inputs[is_test], best_known[is_test])]
-        true_labels = None if true_labels is None else true_labels[~is_test]
-    training, test = examples
+    samples = read_samples(file.path, file.part, file.true_target, file.ignore)
+    given, true = samples.labels, samples.true_labels
+    best_known = given if true is None else true
+    is_test = np.arange(len(given)) >= len(given) - samples.test_rows
+    if not samples.test_rows:
+        is_test = held_out(best_known, samples.groups)
+    inputs = channels_first(samples.inputs(np.flatnonzero(~is_test)))
+    training = Examples(inputs[~is_test], given[~is_test])
+    test = Examples(inputs[is_test], best_known[is_test])
+    check_classes(file.path, samples, best_known[~is_test], test.labels)
     shape = training.inputs.shape[1:]
+    if len(shape) == 3 and shape[1] * shape[2] > MOST_PIXELS:
+        raise UserError(
+            f"{file.path} has images of {shape[1]:,} × {shape[2]:,} pixels, and the limit is "
+            f"{MOST_PIXELS:,} pixels in all. Scale them down."
+        )
+    mean, deviation = moments(training.inputs)
+    if samples.table:  # a rare category's indicator would become huge
+        indicators = np.s_[:, samples.table.numbers.shape[1] :]
+        mean[indicators], deviation[indicators] = 0, 1
     return Dataset(
         without_digest(name),
         lambda folder: (training, test),
         shape,
-        len(names),
+        len(samples.class_names),
         architecture=architecture_for(shape),
         protocol={"train_size": len(training.labels)},
-        prepare=partial(standardised, *moments(training.inputs)),
-        class_names=names,
-        true_labels=true_labels,
+        prepare=partial(standardised, mean, deviation),
+        class_names=samples.class_names,
+        true_labels=None if true is None else true[~is_test],
+        summary=f"{samples.summary} {about_the_split(samples, is_test)}",
     )
 
 
-def class_name(label: Any) -> str:
-    """`Cat` and `cat` are one class, and so are 1 and 1.0."""
-    text = (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
-    with suppress(ValueError):
-        return str(int(text))
-    with suppress(ValueError):
-        return f"{float(text):.15g}"
-    return text.lower()
+def about_the_split(samples: Samples, is_test: NDArray[np.bool_]) -> str:
+    words = f"{np.sum(~is_test):,} rows train, and {is_test.sum():,} are the test."
+    if shared := np.isin(samples.groups[is_test], samples.groups[~is_test]).sum():
+        return f"{words} Of the file's own test rows, {shared:,} equal a training row."
+    repeats = len(is_test) - len(np.unique(samples.groups))
+    return f"{words} Repeated rows ({repeats:,}) stay with their first." if repeats else words
 
 
-def numbered(targets: list[NDArray[Any]]) -> tuple[tuple[str, ...], list[NDArray[np.int64]]]:
-    """The classes' names, in numeric or else alphabetic order, and each part's class numbers."""
-    name_of = {label: class_name(label) for part in targets for label in set(part.tolist())}
-    names = sorted(set(name_of.values()))
-    with suppress(ValueError):
-        names = sorted(names, key=float)
-    numbers = {name: number for number, name in enumerate(names)}
-    labels = [np.array([numbers[name_of[each]] for each in part.tolist()]) for part in targets]
-    return tuple(names), labels
-
-
-def check_classes(path: Path, names: tuple[str, ...], parts: list[Examples]) -> None:
-    if len(names) < 2:
-        raise UserError(f"{path} has only the class {names[0]!r}")
-    sizes = [np.bincount(part.labels, minlength=len(names)) for part in parts]
-    if len(parts) == 1 and sizes[0].min() < 2:
-        raise UserError(
-            f"{path}: the class {names[sizes[0].argmin()]!r} has one sample, so it would be absent "
-            f"from training or from the test. If the target is a quantity, use problem: regression."
-        )
-    for array, counts in zip(("y_train", "y_test"), sizes, strict=False):
+def check_classes(path: Path, samples: Samples, *parts: NDArray[np.int64]) -> None:
+    for array, labels in zip(("y_train", "y_test"), parts, strict=True):
+        counts = np.bincount(labels, minlength=len(samples.class_names))
+        name = samples.class_names[counts.argmin()]
+        if samples.test_rows and not counts.all():
+            raise UserError(f"{path}: the class {name!r} is absent from {array}")
         if not counts.all():
-            raise UserError(f"{path}: the class {names[counts.argmin()]!r} is absent from {array}")
+            raise UserError(
+                f"{path}: the class {name!r} has one sample, or only equal ones, so it would be "
+                f"absent from training or from the test. If the target is a quantity, use "
+                f"problem: regression."
+            )
 
 
-def held_out(labels: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """A fifth of each class is the test set. It is the same for every seed."""
+def held_out(labels: NDArray[np.int64], groups: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """A fifth of each class is the test set, the same for every seed. Equal rows go together."""
     order = stream(0, "held out").permutation(len(labels))
-    by_class = order[np.argsort(labels[order], kind="stable")]
-    is_test = np.zeros(len(labels), bool)
-    for members in np.split(by_class, np.cumsum(np.bincount(labels))[:-1]):
-        is_test[members[: max(1, round(HELD_OUT_SHARE * len(members)))]] = True
-    return is_test
+    order = order[np.sort(np.unique(groups[order], return_index=True)[1])]  # one row of each group
+    tested = []
+    for label in np.unique(labels):
+        members = order[labels[order] == label]
+        tested.append(members[: max(1, round(HELD_OUT_SHARE * len(members)))])
+    return np.isin(groups, groups[np.concatenate(tested)])
 
 
 def channels_first(inputs: NDArray[Any]) -> NDArray[Any]:

@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from robust_sgd.common.fields import AnyCase, Frozen, Rate, lower_case, one_of
 from robust_sgd.datasets import human_labels
 from robust_sgd.datasets.noise import is_simulated, mapping_of
-from robust_sgd.datasets.own import class_name
 from robust_sgd.datasets.registry import dataset_named, is_at_hand
 from robust_sgd.experiments.columns import Column, ColumnName, check_parameters, one_for_each_value
 from robust_sgd.experiments.grids import Axis, Grid, Seeds, distinct
@@ -18,6 +17,7 @@ from robust_sgd.experiments.run_checks import check_run
 from robust_sgd.networks.architectures import Architecture, architecture_named
 from robust_sgd.networks.engines import ENGINES, choose_engine
 from robust_sgd.networks.methods import ORACLE
+from robust_sgd.own.classes import class_number
 from robust_sgd.records.specs import Settings, Spec
 
 Device = Annotated[str, AnyCase, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
@@ -38,10 +38,10 @@ class MoreSeeds(Frozen):
 
 def by_class_number(noise: dict[Any, Any], names: tuple[str, ...]) -> dict[int, int]:
     """A mapping between classes, from the names that they have in the user's file."""
-    for label in (*noise, *noise.values()):
-        if class_name(label) not in names:
-            raise ValueError(f"noise: {label!r} is no class. They are {', '.join(names):.200}")
-    return {names.index(class_name(a)): names.index(class_name(b)) for a, b in noise.items()}
+    try:
+        return {class_number(a, names): class_number(b, names) for a, b in noise.items()}
+    except ValueError as error:
+        raise ValueError(f"noise: {error}") from error
 
 
 class NetworkGrid(Settings, Grid):

@@ -16,11 +16,14 @@ def real_regression(rng: Generator, dataset: str = DIABETES, eps: float = 0) -> 
     Here m and s are the mean and the deviation of the true ones. All methods get the same table:
     scaled by its training rows' medians and median deviations, and with a column of ones.
     """
-    features, targets, test_rows = table_named(dataset)
+    encode, targets, groups, test_rows, _ = table_named(dataset)
     order = np.arange(len(targets)) if test_rows else rng.permutation(len(targets))
-    training, test = np.split(
-        order, [len(order) - (test_rows or round(HELD_OUT_SHARE * len(order)))]
-    )
+    is_test = np.arange(len(order)) >= len(order) - test_rows
+    if not test_rows:  # equal rows go together
+        in_order = list(dict.fromkeys(groups[order].tolist()))
+        is_test = np.isin(groups[order], in_order[-max(1, round(HELD_OUT_SHARE * len(in_order))) :])
+    training, test = order[~is_test], order[is_test]
+    features = encode(training)
     true = targets[training]
     wild = true.mean() + 3 * true.std() * (1 + rng.normal(size=len(true)))
     given = np.where(chosen(rng, len(true), eps), wild, true)

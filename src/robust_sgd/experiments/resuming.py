@@ -1,6 +1,5 @@
 """Train one spec to its record, going on from a checkpoint if there is one."""
 
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, fields
@@ -16,6 +15,7 @@ from robust_sgd.experiments.training import History, Progress, Training
 from robust_sgd.experiments.versions import trains_alike
 from robust_sgd.networks.engine import plain_weights
 from robust_sgd.networks.engines import ENGINES
+from robust_sgd.own.loading import loaded_modules
 from robust_sgd.records.formats import Metrics, Provenance, Record
 from robust_sgd.records.specs import Spec
 
@@ -122,7 +122,7 @@ def unsaved_state(training: Training) -> bytes | None:
     if not code or not isinstance(training.engine, TorchEngine):
         return b""
     networks = [learner.network for learner in training.engine.learners]
-    return states.unsaved_digest(training.method, networks, [sys.modules[name] for name in code])
+    return states.unsaved_digest(training.method, networks, loaded_modules())
 
 
 def train_with_checkpoints(

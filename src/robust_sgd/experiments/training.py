@@ -17,7 +17,7 @@ from robust_sgd.datasets.examples import Examples
 from robust_sgd.experiments.assembly import method_class, method_for, rule_for, task_for
 from robust_sgd.networks.arrays import Floats, Integers, as_indices, cross_entropies, hits
 from robust_sgd.networks.training import Epoch, train_epoch
-from robust_sgd.own.loading import function_named
+from robust_sgd.own.loading import unload
 
 if TYPE_CHECKING:
     from robust_sgd.experiments.labelling import Data
@@ -66,7 +66,7 @@ class Training:
         self, spec: Spec, data: Data, start: Callable[[Blueprint, str], Engine], device: str = "cpu"
     ) -> None:
         self.spec, self.data = spec, data
-        function_named.cache_clear()  # each run gets the user's files afresh
+        unload()
         seed_global_generators(spec.seed, "start")
         kind, count = method_class(spec), len(data.training.labels)
         self.engine = start(spec.blueprint._replace(has_peer=kind.has_peer), device)

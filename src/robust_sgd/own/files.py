@@ -1,6 +1,7 @@
 """A user's own data and code. A spec names them by their content, such as `birds@3fa2c1d9e0ab`.
 
-So an edit makes other specs, and a move does not. Only the grid knows where the file is. Since a
+So an edit makes other specs, and a move does not. The store minds only the digest of a data file,
+so that it may be renamed too. Only the grid knows where the file is. Since a
 name stands for one content, all grids of a process can share one table of those places.
 """
 
@@ -12,9 +13,10 @@ from typing import Self
 
 from robust_sgd.common.digests import canonical_text, text_digest
 from robust_sgd.common.fields import Frozen
+from robust_sgd.own.neighbours import MOST_CODE_BYTES, parsed, with_neighbours
 
 OWN_NAME = re.compile(r"[a-z0-9_-]{1,16}@[0-9a-f]{12}")
-MOST_DATA_BYTES, MOST_CODE_BYTES = 10**9, 10**6
+MOST_DATA_BYTES = 10**9
 
 
 class OwnFile(Frozen):
@@ -24,6 +26,8 @@ class OwnFile(Frozen):
     """The function in a file of code, or the target column of a table."""
     true_target: str = ""
     ignore: tuple[str, ...] = ()
+    sources: tuple[tuple[Path, bytes], ...] = ()
+    """For code: the file and the neighbours that it imports, as they were hashed and will run."""
 
     @classmethod
     def of_data(
@@ -40,14 +44,13 @@ class OwnFile(Frozen):
     def of_code(cls, path: Path, function: str) -> Self:
         """The file is parsed, and not run."""
         check_file(path, MOST_CODE_BYTES)
-        try:
-            tree = ast.parse(path.read_bytes(), str(path))
-        except SyntaxError as error:
-            raise ValueError(f"{path}, line {error.lineno or 1}: {error.msg}") from error
+        sources = with_neighbours(path)
+        tree, *neighbours = (parsed(*each) for each in sources.items())
         if function not in names_bound(tree):
             raise ValueError(f"{path} defines no {function}")
-        digest = text_digest(function, canonical_text(code_used_by(function, tree)))
-        return cls(name=own_name(function, digest), path=path, part=function)
+        code = canonical_text(code_used_by(function, tree)), *map(canonical_text, neighbours)
+        name = own_name(function, text_digest(function, *code))
+        return cls(name=name, path=path, part=function, sources=tuple(sources.items()))
 
 
 PLACES: dict[str, OwnFile] = {}

@@ -7,7 +7,10 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from types import ModuleType
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from robust_sgd.common.errors import UserError
@@ -22,13 +25,83 @@ def file_of(name: str) -> OwnFile:
     return PLACES[name]
 
 
+class AsHashed(SourceFileLoader):
+    """Runs what was hashed, and neither the file as it is now nor cached bytecode."""
+
+    def __init__(self, name: str, path: Path, source: bytes) -> None:
+        super().__init__(name, str(path))
+        self.source = source
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.source, self.path, "exec", dont_inherit=True)
+
+
+class Neighbours(MetaPathFinder):
+    """Imports the user's files for one run, and refuses any that no digest covers."""
+
+    def __init__(self) -> None:
+        self.sources: dict[Path, bytes] = {}
+        self.folders: list[str] = []
+        self.modules: list[str] = []
+        self.usual_path = list(sys.path)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        added = [str(each) for each in sys.path if each not in self.usual_path]
+        is_ours = name.partition(".")[0] in self.modules
+        if path and not is_ours:
+            return None
+        spec = PathFinder.find_spec(name, path or [*added, *self.folders])
+        if spec is None:
+            return None
+        if spec.origin and (file := Path(spec.origin).resolve()) in self.sources:
+            spec.loader = AsHashed(name, file, self.sources[file])
+        elif not is_ours and self.is_installed(name):
+            return None
+        elif spec.origin:  # and not just a folder
+            raise UserError(
+                f"{spec.origin} is imported in a way that cannot be followed, so an edit to it "
+                f"would go unnoticed. Put it beside your file, and use a plain import."
+            )
+        self.modules.append(name)
+        return spec
+
+    def is_installed(self, name: str) -> bool:
+        return name in sys.stdlib_module_names or bool(PathFinder.find_spec(name, self.usual_path))
+
+
+@cache
+def neighbours() -> Neighbours:
+    sys.meta_path.insert(0, finder := Neighbours())
+    return finder
+
+
+def unload() -> None:
+    """So that each run gets the user's files afresh."""
+    if neighbours.cache_info().currsize:
+        finder = neighbours()
+        for name in finder.modules:
+            sys.modules.pop(name, None)
+        sys.meta_path.remove(finder)
+        sys.path[:] = finder.usual_path
+    neighbours.cache_clear()
+    function_named.cache_clear()
+
+
+def loaded_modules() -> list[ModuleType]:
+    return [sys.modules[name] for name in neighbours().modules if name in sys.modules]
+
+
 @cache
 def function_named(name: str) -> Any:
-    file = file_of(name)
-    # Compiled here and not imported, since Python's cached bytecode can miss a quick edit.
+    file, finder = file_of(name), neighbours()
+    finder.sources |= file.sources
+    finder.folders.append(str(file.path.parent))
+    finder.modules.append(name)
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(file.path)
-    exec(compile(file.path.read_bytes(), file.path, "exec", dont_inherit=True), vars(module))
+    AsHashed(name, file.path, finder.sources[file.path]).exec_module(module)
     if not callable(function := getattr(module, file.part, None)):
         raise UserError(f"{file.path}: {file.part} is neither a function nor a class")
     return function
@@ -45,7 +118,7 @@ def errors_traced_to(files: Sequence[OwnFile]) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:
-        paths = {str(file.path) for file in files}
+        paths = {str(path) for file in files for path, _ in file.sources}
         frames = [
             each for each in traceback.extract_tb(error.__traceback__) if each.filename in paths
         ]
@@ -57,3 +130,5 @@ def errors_traced_to(files: Sequence[OwnFile]) -> Iterator[None]:
         raise UserError(
             "\n  ".join([*(lines or [f"While training with {used}:"]), cause])
         ) from error
+    finally:
+        unload()

@@ -12,6 +12,8 @@ from robust_sgd.common.errors import UserError
 from robust_sgd.own.files import MOST_DATA_BYTES
 
 NAMES = ("x_train", "y_train", "x_test", "y_test")
+LARGEST = 1e30
+"""Networks compute in single precision."""
 TRUTH = "y_train_true"
 
 
@@ -60,6 +62,11 @@ def arrays_in(path: Path) -> dict[str, NDArray[Any]]:
         ) from error
 
 
+def unread_arrays(path: Path) -> list[str]:
+    with np.load(path, allow_pickle=False) as file:
+        return [name for name in file if name.lower() not in (*NAMES, TRUTH)]
+
+
 def part_of(path: Path, arrays: dict[str, NDArray[Any]], x: str, y: str) -> Part:
     inputs, targets = arrays[x], arrays[y]
     if inputs.dtype.kind not in "buif" or not inputs.ndim or not inputs.size:
@@ -78,4 +85,6 @@ def part_of(path: Path, arrays: dict[str, NDArray[Any]], x: str, y: str) -> Part
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             index = np.unravel_index(np.isfinite(values).argmin(), values.shape)
             raise UserError(f"{path}: {name}{list(map(int, index))} is missing or infinite")
+    if (largest := max(abs(float(inputs.min())), float(inputs.max()))) > LARGEST:
+        raise UserError(f"{path}: {x} holds {largest:g}, and the limit is ±{LARGEST:g}")
     return Part(inputs[:, None] if inputs.ndim == 1 else inputs, targets.ravel())

@@ -1,8 +1,10 @@
 """All the experiments and results that can be asked for: the paper's, or a user's own."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from robust_sgd.analysis.evidence import Evidence
@@ -58,10 +60,23 @@ class Catalogue:
 
     @property
     def report(self) -> Path:
-        """In the checkout, that of a user's experiments must not replace the paper's."""
-        if self.config_file and self.workspace.is_checkout:
-            return self.workspace.report.with_stem("own-report")
-        return self.workspace.report
+        """Each config file has its own, so that several studies can share a folder."""
+        report = self.workspace.report
+        return report.with_stem(f"report-{self.study}") if self.config_file else report
+
+    @property
+    def latest_report(self) -> Path:
+        """A copy of the last study's. In the checkout, it must not replace the paper's."""
+        report = self.workspace.report
+        return report.with_stem("own-report") if self.workspace.is_checkout else report
+
+    @property
+    def study(self) -> str:
+        return re.sub(r"\W+", "-", self.config_file.stem) if self.config_file else ""
+
+    def data_summaries(self) -> list[str]:
+        each = (evidence.data_summaries for evidence in self.evidence.values())
+        return list(dict.fromkeys(chain.from_iterable(each))) if self.config_file else []
 
     @property
     def report_stamp(self) -> Path:

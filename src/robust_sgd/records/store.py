@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import HOME, Workspace
+from robust_sgd.own.files import OWN_NAME
 from robust_sgd.records.formats import Record, RecordFile, read_lines, read_record
 from robust_sgd.records.specs import Spec
 
@@ -20,6 +21,11 @@ class Stored(NamedTuple):
     record: Record
     source: Literal["local", "published"]
     file: Path
+
+
+def without_file_name(name: str) -> str:
+    """A run's id or a data set's name, as it stays when the user's data file is renamed."""
+    return name.partition("@")[2] if OWN_NAME.match(name) else name
 
 
 class Store:
@@ -56,15 +62,18 @@ class Store:
         """The local records, by their run's id."""
         by_id = defaultdict(list)
         for file in sorted(self.workspace.runs.glob("*/*/*.json")):
-            by_id[file.stem].append(file)
+            by_id[without_file_name(file.stem)].append(file)
         return dict(by_id)
 
     def local_records(self, spec: Spec, experiment: str) -> Iterator[Stored]:
         """The records of code that trains as today's does. Those of `experiment` come first."""
-        files = self.local_files.get(spec.id, [])
+        files = self.local_files.get(without_file_name(spec.id), [])
         files = [file for file in files if self.trains_alike(spec, file.parent.name)]
         for file in sorted(files, key=lambda file: file.parents[1].name != experiment):
             record = read_record(file)
+            if without_file_name(record.spec.dataset) == without_file_name(spec.dataset):
+                renamed = record.spec.model_copy(update={"dataset": spec.dataset})
+                record = record.model_copy(update={"spec": renamed})
             if (record.spec, record.provenance.source_digest) != (spec, file.parent.name):
                 raise UserError(f"{file} holds another run than its path says. Move or delete it.")
             yield Stored(record, "local", file)

@@ -17,6 +17,7 @@ UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}}
 """By format, the metadata to leave out, so that equal figures have equal bytes."""
 TEXT_COLUMNS = (
     "column",
+    "noise",
     "keep",
     "variant",
     "scale",

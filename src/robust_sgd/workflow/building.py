@@ -56,6 +56,8 @@ def outcome_of(target: Target, new: set[Path]) -> str:
 
 
 def print_summary(plan: Plan, new: set[Path]) -> None:
+    for summary in plan.catalogue.data_summaries():
+        print(f"\n{summary}")
     print(f"\nIn {plan.workspace.root}:")
     if len(plan.wanted) <= MOST_ROWS:
         rows = []

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
 from robust_sgd.convex.loop import take_steps
+from robust_sgd.datasets.noise import noise_label
+from robust_sgd.datasets.registry import dataset_named
+from robust_sgd.experiments.network_grids import NetworkGrid
 from robust_sgd.experiments.training import Training
 from robust_sgd.experiments.trials import run_trials
 from robust_sgd.networks.recipes import recipe_for
@@ -81,7 +84,10 @@ def settings_of(evidence: Evidence) -> dict[str, Settings]:
         values = getattr(grid, "problem_defaults", dict)() | {
             k: v for k, v in grid if v is not None
         }
+        if isinstance(grid, NetworkGrid):
+            values |= network_settings(grid)
         unsaid = ["variant", "swept", "files"]
+        unsaid += [key for key in ("warmup", "momentum", "weight_decay") if not values.get(key)]
         if values.get("measure") != "time":
             unsaid += ["accuracy", "check_every"]
         variants[grid.label()] = {k: as_words(v) for k, v in values.items() if k not in unsaid}
@@ -94,9 +100,21 @@ def settings_of(evidence: Evidence) -> dict[str, Settings]:
     return {evidence.name: shared} | {label: values for label, values in own.items() if values}
 
 
+def network_settings(grid: NetworkGrid) -> dict[str, object]:
+    """The noise by its classes' names, and each column with what it has of its own."""
+    names, columns = dataset_named(grid.dataset).class_names, []
+    for column in grid.columns:
+        code = column.model_dump(include={"loss", "select"}, exclude_none=True)
+        method = {"method": column.keep} if column.keep != column.name else {}
+        own = method | code | dict(column.parameters) | dict(column.settings)
+        words = ", ".join(f"{key} {value}" for key, value in own.items())
+        columns.append(f"{column.name} ({words})" if words else column.name)
+    return {"noise": noise_label(grid.noise, names), "columns": tuple(columns)}
+
+
 def as_words(value: object) -> str:
     if not isinstance(value, tuple):
-        return str(value).lower()
+        return str(value).lower() if isinstance(value, bool) else str(value)
     if len(value) > 2 and value == tuple(range(len(value))):
         return f"0 to {value[-1]}"
     return ", ".join(f"{each:g}" if isinstance(each, float) else str(each) for each in value)

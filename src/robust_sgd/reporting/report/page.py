@@ -1,8 +1,10 @@
 """Put the report together."""
 
 import datetime
+import os
 from collections import Counter
 from importlib.metadata import version
+from importlib.util import decode_source
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -17,11 +19,11 @@ from robust_sgd.datasets.noise import noise_words
 from robust_sgd.datasets.registry import dataset_label
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.notes import with_repair
-from robust_sgd.paper.terms import TERMS, terms_in
+from robust_sgd.paper.terms import TERMS, Term, terms_in
 from robust_sgd.paper.topics import CLAIMS
 from robust_sgd.records.provenance import git_state
 from robust_sgd.reporting import documentation
-from robust_sgd.reporting.report.code import Listings
+from robust_sgd.reporting.report.code import Link, Listings
 from robust_sgd.reporting.report.figures import command, figure_view
 from robust_sgd.reporting.report.notes import EmbeddedNote, embedded_note
 from robust_sgd.reporting.templates import SETTINGS_PAGE, render
@@ -82,6 +84,21 @@ def grouped_figures(catalogue: Catalogue, listings: Listings) -> dict[str, list[
     return groups
 
 
+def own_code(catalogue: Catalogue) -> dict[str, list[Link]]:
+    """The user's files as they were hashed, by their paths from the config file."""
+    grids = (grid for each in catalogue.experiments.values() for grid in each.grids)
+    sources = (source for grid in grids for file in grid.files for source in file.sources)
+    start = catalogue.config_file.parent if catalogue.config_file else ""
+    return {os.path.relpath(path, start): [Link(decode_source(code), "")] for path, code in sources}
+
+
+def own_terms(sheets: list[Any], figures: dict[str, list[Any]]) -> list[Term]:
+    """Those that a user's study shows."""
+    texts = [text for _, sheet in sheets for text in (*sheet.texts(), *sheet.notes)]
+    rows = (row for views in figures.values() for view in views for row in view.rows)
+    return terms_in(*texts, *(row.get("method", "") for row in rows))
+
+
 def render_report(catalogue: Catalogue) -> str:
     own, listings = catalogue.config_file, Listings()
     typeset = (result for result in catalogue.results.values() if result.typeset)
@@ -105,9 +122,10 @@ def render_report(catalogue: Catalogue) -> str:
         verdict_counts={verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]},
         notes=notes,
         settings="" if own else settings_page(),
-        code=listings.modules(),
+        data=catalogue.data_summaries(),
+        code=own_code(catalogue) | listings.modules(),
         colours=Markup(HtmlFormatter().get_style_defs(".highlight")),
-        all_terms=TERMS,
+        all_terms=own_terms(sheets, figures) if own else TERMS,
         terms_in=terms_in,
         case_counts=documentation.case_counts,
         cell_anchor=cell_anchor,

@@ -12,7 +12,9 @@ from robust_sgd.reporting.stamps import write_stamp
 
 def write_report(workspace: Workspace, token: str = "", config_file: Path | None = None) -> None:
     catalogue = Catalogue(workspace, config_file)
-    write_atomically(catalogue.report, render_report(catalogue))
+    page = render_report(catalogue)
+    for file in (catalogue.report, catalogue.latest_report) if config_file else [catalogue.report]:
+        write_atomically(file, page)
     write_stamp(workspace, catalogue.report_stamp, token, [catalogue.report])
 
 

@@ -1,0 +1,65 @@
+"""Number the classes of a user's labels, and keep their names as they are written."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_sgd.common.errors import UserError
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+MOST_CLASSES = 1000
+
+
+def as_written(label: Any) -> str:
+    if isinstance(label, float):
+        return f"{label:.15g}"
+    return (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
+
+
+def identity(name: str) -> Any:
+    """What two names have in common if they may mean one class."""
+    if not NUMBER.fullmatch(name):
+        return name.lower()
+    return int(name) if name.lstrip("+-").isdecimal() else float(name)
+
+
+def numbered(
+    path: Path, parts: Sequence[NDArray[Any]]
+) -> tuple[tuple[str, ...], list[NDArray[np.int64]]]:
+    """The classes' names, in numeric or else alphabetic order, and each part's class numbers.
+
+    `Cat` and `cat` are one class, under its commoner spelling.
+    """
+    counts = Counter(label for part in parts for label in part.tolist())
+    names: dict[Any, str] = {}
+    for name in (as_written(label) for label, _ in counts.most_common()):
+        if (other := names.setdefault(identity(name), name)).lower() != name.lower():
+            raise UserError(
+                f"{path} has the labels {other} and {name}. If they are one class, write them "
+                f"alike. If not, give them names that are not equal as numbers."
+            )
+    if len(names) > MOST_CLASSES:
+        raise UserError(
+            f"{path} has {len(names):,} classes, and the limit is {MOST_CLASSES:,}. If the target "
+            f"is a quantity, use problem: regression."
+        )
+    if len(names) < 2:
+        raise UserError(f"{path} has only the class {next(iter(names.values()))!r}")
+    has_words = any(isinstance(key, str) for key in names)
+    keys = sorted(names, key=lambda key: names[key].lower() if has_words else key)
+    numbers = {label: keys.index(identity(as_written(label))) for label in counts}
+    labels = [np.array([numbers[label] for label in part.tolist()]) for part in parts]
+    return tuple(names[key] for key in keys), labels
+
+
+def class_number(label: Any, names: Sequence[str]) -> int:
+    """Of a class that a config names."""
+    keys = list(map(identity, names))
+    if (key := identity(as_written(label))) not in keys:
+        raise ValueError(f"{label!r} is no class. They are {', '.join(names):.200}")
+    return keys.index(key)

@@ -1,0 +1,1 @@
+"""Find the rows of a data set whose label is probably wrong."""

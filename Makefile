@@ -22,6 +22,7 @@ test: lint
 	$(PYTEST) -m "not thorough"
 
 test-all: lint
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[trainers]'
 	$(PYTEST)
 
 $(READY): pyproject.toml constraints.txt

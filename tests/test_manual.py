@@ -38,6 +38,15 @@ def test_python_snippets_pass_their_own_assertions(code):
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize(
+    "code", snippets("python", [HOME / "docs/trainers.md"]), ids=["lightning", "accelerate", "hf"]
+)
+def test_the_recipes_for_trainers_end_at_the_known_answer(code, tmp_path):
+    assert "assert" in code
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+@pytest.mark.thorough
 def test_the_example_experiments_give_their_tables_and_plots(tmp_path):
     config, folder = tmp_path / "my file.yaml", tmp_path / "résumé of runs"
     text = re.sub(

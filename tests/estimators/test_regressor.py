@@ -56,9 +56,9 @@ def test_it_works_in_a_grid_search_over_a_pipeline():
 def test_each_rival_fits_gross_outliers_away(name):
     data = problem(samples=200, features=3)
     b = np.where(np.arange(200) < 20, 50, data.b)
-    assert ESTIMATORS[name].fit(data.A, b, 0) == pytest.approx(data.truth, abs=1e-3)
+    assert ESTIMATORS[name].fit(data.A, b, 0, 0.1) == pytest.approx(data.truth, abs=1e-3)
 
 
 def test_torrent_starts_from_all_samples_and_so_survives_small_outliers():
     data = problem(eps=0.4)
-    assert ESTIMATORS["torrent"].fit(data.A, data.b, 0) == pytest.approx(data.truth, abs=1e-9)
+    assert ESTIMATORS["torrent"].fit(data.A, data.b, 0, 0.4) == pytest.approx(data.truth, abs=1e-9)

@@ -1,7 +1,9 @@
 """The library inside real training code."""
 
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -9,29 +11,18 @@ from torch import nn
 
 from robust_sgd.networks import Truncated, keep_lowest, scoring
 
-TWO_RANKS = """
-import sys, torch
-from torch import distributed, nn
-from robust_sgd.networks import Truncated
-
-rank = int(sys.argv[1])
-distributed.init_process_group("gloo", "file://" + sys.argv[2], world_size=2, rank=rank)
-layer = nn.Linear(1, 1, bias=False)
-nn.init.zeros_(layer.weight)
-model = nn.parallel.DistributedDataParallel(layer)
-loss = (model(torch.ones(1, 1)) - [2, 6][rank]).abs().mean()
-loss.backward()
-Truncated(model.parameters(), lr=10).step(loss=loss)
-print(layer.weight.item())
-distributed.destroy_process_group()
-"""
-
 
 @pytest.mark.slow
-def test_replicas_take_the_step_of_the_mean_loss(tmp_path):
-    commands = ([sys.executable, "-c", TWO_RANKS, rank, tmp_path / "meeting"] for rank in "01")
+def test_replicas_take_the_step_of_the_mean_loss_and_shards_are_refused(tmp_path):
+    script = Path(__file__).with_name("two_ranks.py")
+    commands = ([sys.executable, script, rank, tmp_path / "meeting"] for rank in "01")
     ranks = [subprocess.Popen(each, stdout=subprocess.PIPE, text=True) for each in commands]
-    assert [rank.communicate(timeout=120)[0].split()[-1] for rank in ranks] == ["4.0", "4.0"]
+    for rank in ranks:
+        outcomes = json.loads(rank.communicate(timeout=200)[0].splitlines()[-1])
+        for name in ("given", "closure", "watched", "built late"):
+            assert outcomes.pop(name) == pytest.approx(4)
+        assert len(outcomes) == 4
+        assert all("sharded" in message for message in outcomes.values()), outcomes
 
 
 @pytest.mark.parametrize("setting", ["weight_decay", "momentum", "maximize"])
@@ -65,3 +56,27 @@ def test_a_rejected_sample_leaves_no_trace_in_batch_norm():
         kept = keep_lowest(norm(x).flatten(), keep=0.7)
     norm(x[kept])
     assert (norm.num_batches_tracked, norm.running_mean, norm.running_var) == (1, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "layer",
+    [
+        nn.InstanceNorm1d(2, track_running_stats=True),
+        nn.utils.parametrizations.spectral_norm(nn.Linear(3, 3)),
+    ],
+)
+def test_scoring_leaves_every_buffer_as_it_was(layer):
+    nn.init.uniform_(next(layer.buffers()))
+    before = [each.clone() for each in layer.buffers()]
+    with scoring(layer):
+        layer(torch.rand(4, 2, 3))
+    assert all(map(torch.equal, before, layer.buffers()))
+
+
+def test_weights_get_gradients_after_scoring_under_autocast():
+    layer, x = nn.Linear(2, 1), torch.ones(1, 2)
+    with torch.autocast("cpu"):
+        with scoring(layer):
+            layer(x)
+        layer(x).sum().backward()
+    assert layer.weight.grad.tolist() == [[1, 1]]

@@ -56,6 +56,12 @@ def test_gaps_and_categories_are_fitted_on_the_training_rows_alone(tmp_path):
     ]
 
 
+def test_a_unit_in_every_cell_is_dropped_and_unicode_forms_are_one(tmp_path):
+    length, town = [f"{each / 2} mm" for each in range(ROWS)], ["Zo\u00eb", "Zoe\u0308"] * 20
+    table = table_with(tmp_path, length=length, town=town)
+    assert (table.numbers.length.iloc[3], table.categories.town.nunique()) == (1.5, 1)
+
+
 @pytest.mark.parametrize(
     ("written", "value"),
     [("1,234.5", 1234.5), ("$ 12.5", 12.5), ("−2.5", -2.5), ("(2.5)", -2.5), ("1E-3", 0.001)],

@@ -1,41 +1,46 @@
-"""`MKLRegressor`: MKL-SGD finds the majority of the samples, and least squares fits them."""
+"""`MKLRegressor`: a search finds the majority of the rows, and least squares fits them."""
 
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robust_sgd.convex import arguments as check
-from robust_sgd.convex import solve
 from robust_sgd.convex.losses import Array
-from robust_sgd.convex.scaling import robust_scale
-from robust_sgd.estimators.refits import least_squares, mixture_fit, trimmed_fit
+from robust_sgd.estimators.mixture import Prior, Refit, refitted, tight_minority
+from robust_sgd.estimators.rows import Rows
+from robust_sgd.estimators.search import best_majority
+from robust_sgd.estimators.units import LEAST_DEVIATION, Units, least_deviation
 
 SEARCH_ROWS, SEARCH_ROWS_A_COLUMN = 2000, 20
-"""The search looks at no more rows than the larger of these gives."""
-STEPS_A_COLUMN, LEAST_STEPS = 100, 10_000
-TRIMMING_ROUNDS = 3
+"""The search looks at about as many rows as the larger of these gives."""
+SETTLED, SETTLED_ON_A_SAMPLE = 1e-7, 3e-4
+"""In deviations of a residual."""
+SETTLED_IF_LARGE = 0.5
+"""In standard errors of a fitted value, since each round is then costly."""
+CUT_OFF, SET_ASIDE = 3, 1e-6
 
 
 class MKLRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Linear regression that ignores outliers, as long as they are under half of the samples.
 
-    It scales the columns by their medians and median deviations, and runs MKL-SGD with truncated
-    steps, which need no step size, from two starts. The run that fits half of the samples best
-    is refitted by least squares, with each sample weighted by the chance that it is no outlier.
+    From many starts, MKL-SGD's among them, it searches for the fit that a majority of the samples
+    lie closest to. That is refitted by least squares, with each sample weighted by the chance that
+    it is no outlier. It needs no scaling of the columns, and no step size.
 
     Args:
-        k: each step takes the lowest loss of this many samples.
+        k: each step of MKL-SGD takes the lowest loss of this many samples.
         fit_intercept: whether to fit one.
         random_state: seeds the draws. By default a fit gives the same result each time.
 
     Attributes:
         coef_: a weight for each column.
         intercept_: 0 if none is fitted.
-        outliers_: for each training sample, whether it is more likely an outlier than not.
+        scale_: the deviation of the residuals that are no outliers.
+        outliers_: for each training sample, whether its residual is above three times that.
 
     >>> X = np.random.default_rng(0).normal(size=(200, 2))
     >>> y = X @ [2, -1] + 5
@@ -50,27 +55,20 @@ class MKLRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.fit_intercept = fit_intercept
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        k, rng = check.whole("k", self.k, 1, 100), check_random_state(self.random_state)
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Whole weights count as repeated samples. Of other weights, only the ratios matter."""
+        k = check.whole("k", self.k, 1, 100)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         table, targets = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        most = max(SEARCH_ROWS, SEARCH_ROWS_A_COLUMN * table.shape[1])
-        searched = rng.permutation(len(table))[:most]
-        centres, scales = robust_scale(table[searched], self.fit_intercept)
-        centre, scale = robust_scale(targets[searched], self.fit_intercept)
-        A = np.empty((len(table), table.shape[1] + bool(self.fit_intercept)))
-        columns, intercept = np.split(A, [table.shape[1]], axis=1)
-        np.divide(np.subtract(table, centres, out=columns), scales, out=columns)
-        intercept[:] = 1
-        b = (targets - centre) / scale
-
-        trust = majority(A[searched], b[searched], k, seed=int(rng.randint(2**31 - 1)))
-        fit, mixture, _ = mixture_fit(A[searched], b[searched], trust)
-        fit, _, trust = mixture_fit(A, b, mixture.trust(A @ fit - b))
-
-        self.coef_ = fit[: table.shape[1]] * scale / scales
-        offset = fit[-1] * scale if self.fit_intercept else 0
-        self.intercept_ = float(centre + offset - centres @ self.coef_)
-        self.outliers_ = trust < 0.5
+        raw = Rows(table, targets.astype(float), counts_from(sample_weight, len(table)))
+        used = raw if raw.counts.all() else raw.take(raw.counts > 0)
+        size = max(SEARCH_ROWS, SEARCH_ROWS_A_COLUMN * table.shape[1])
+        some = used.take(rng.permutation(len(used.b))[:size])
+        units = Units.of(used, some, bool(self.fit_intercept))
+        fit, deviation = robust_fit(units.applied(used), size, k, rng)
+        self.coef_, self.intercept_ = units.undone(fit)
+        self.scale_ = float(deviation * units.scales[-1])
+        self.outliers_ = np.abs(raw.residuals(self.coef_) - self.intercept_) > CUT_OFF * self.scale_
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -78,27 +76,35 @@ class MKLRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(validate_data(self, X, reset=False) @ self.coef_ + self.intercept_)
 
 
-def majority(A: Array, b: Array, k: int, seed: int) -> Array:
-    """1 for the samples that lie near the best fit to half of them, and 0 for the others."""
-    count, columns = A.shape
-    if count <= 2 * columns or not A.any():  # any half could be fitted exactly
-        return np.ones(count)
-    rows = whitened(A)
-    half, steps = (count + columns + 1) // 2, max(LEAST_STEPS, STEPS_A_COLUMN * columns)
-    plain = least_squares(rows, b)
-    searches = [
-        solve(rows, b, k=k, stepsize=10, steps=steps, seed=seed + number, start=start)
-        for number, start in enumerate([np.zeros_like(plain), plain])
-    ]
-    fits = [trimmed_fit(rows, b, run.moving_average, half, TRIMMING_ROUNDS) for run in searches]
-    sizes = min((np.abs(rows @ fit - b) for fit in fits), key=lambda each: np.sort(each)[half - 1])
-    return np.asarray(sizes <= 2 * np.sort(sizes)[half - 1], float)
+def counts_from(sample_weight: ArrayLike | None, samples: int) -> Array:
+    if sample_weight is None:
+        return np.ones(samples)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (samples,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, for {samples} samples")
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("each sample_weight must be positive or zero, and not all zero")
+    return np.asarray(weights / weights[weights > 0].mean() if (weights % 1).any() else weights)
 
 
-def whitened(A: Array) -> Array:
-    """The rows in a basis in which their directions are spread evenly, since SGD is then fast."""
-    lengths = np.linalg.norm(A, axis=1, keepdims=True)
-    directions = A / np.where(lengths > 0, lengths, 1)  # so that far rows count no more than others
-    variances, axes = np.linalg.eigh(directions.T @ directions / len(A))
-    used = variances > 1e-12 * variances.max()
-    return np.asarray(A @ (axes[:, used] / np.sqrt(A.shape[1] * variances[used])))
+def robust_fit(rows: Rows, size: int, k: int, rng: np.random.Generator) -> tuple[Array, float]:
+    """The fit, and the deviation of its residuals. The search sees about `size` rows."""
+    columns = rows.A.shape[1]
+    if not columns:  # every column is zero, and the scale is that of the targets
+        return np.zeros(0), 1
+    if rows.freedom < 1:
+        return rows.step(rows.b, np.ones(len(rows.b))), LEAST_DEVIATION
+    sample = rows.sample(size, rng)
+    fit, scale = best_majority(sample, k, rng)
+    prior = Prior.of(sample, scale, least_deviation(sample))
+    if minority := tight_minority(sample, fit, prior):
+        # Its rows still decide what no others can, such as the mean of a group of their own.
+        counts = rows.counts * np.where(minority.explains(rows), SET_ASIDE, 1)
+        return robust_fit(rows._replace(counts=counts), size, k, rng)
+    found = Refit.first(fit, prior)
+    if sample is rows:
+        found = refitted(rows, found, SETTLED)
+    else:
+        tolerance = SETTLED_IF_LARGE * np.sqrt(columns / len(rows.b))
+        found = refitted(rows, refitted(sample, found, SETTLED_ON_A_SAMPLE), tolerance)
+    return found.fit, found.mixture.deviation

@@ -8,14 +8,11 @@ import numpy as np
 
 from robust_sgd.convex.losses import Array
 
-TORRENT_KEEPS = 0.55
-"""It must keep no more than the clean share, so this is safe up to 45% of outliers."""
-
 
 class Estimator(NamedTuple):
     label: str
-    fit: Callable[[Array, Array, int], Array]
-    """From rows, targets and a seed, the weights. An intercept is a column of the rows."""
+    fit: Callable[[Array, Array, int, float], Array]
+    """The weights, from rows, targets, a seed and ε. An intercept is a column of the rows."""
 
 
 def fitted(regressor: Any, A: Array, b: Array) -> Any:
@@ -23,33 +20,34 @@ def fitted(regressor: Any, A: Array, b: Array) -> Any:
         return regressor.fit(A, b)
 
 
-def torrent(A: Array, b: Array, seed: int) -> Array:
-    from robust_sgd.estimators.refits import least_squares, trimmed_fit
+def torrent(A: Array, b: Array, seed: int, eps: float) -> Array:
+    """It is told ε, as in its authors' experiments."""
+    from robust_sgd.estimators.torrent import torrent_fit
 
-    return trimmed_fit(A, b, least_squares(A, b), round(TORRENT_KEEPS * len(A)))
+    return torrent_fit(A, b, len(A) - round(eps * len(A)))
 
 
-def huber(A: Array, b: Array, seed: int) -> Array:
+def huber(A: Array, b: Array, seed: int, eps: float) -> Array:
     from sklearn.linear_model import HuberRegressor
 
     return np.asarray(fitted(HuberRegressor(fit_intercept=False), A, b).coef_)
 
 
-def median(A: Array, b: Array, seed: int) -> Array:
+def median(A: Array, b: Array, seed: int, eps: float) -> Array:
     from sklearn.linear_model import QuantileRegressor
 
     # Its default penalty of 1 would set most weights to zero.
     return np.asarray(fitted(QuantileRegressor(alpha=0, fit_intercept=False), A, b).coef_)
 
 
-def ransac(A: Array, b: Array, seed: int) -> Array:
+def ransac(A: Array, b: Array, seed: int, eps: float) -> Array:
     from sklearn.linear_model import LinearRegression, RANSACRegressor
 
     regressor = RANSACRegressor(LinearRegression(fit_intercept=False), random_state=seed)
     return np.asarray(fitted(regressor, A, b).estimator_.coef_)
 
 
-def mkl(A: Array, b: Array, seed: int) -> Array:
+def mkl(A: Array, b: Array, seed: int, eps: float) -> Array:
     from robust_sgd.estimators import MKLRegressor
 
     return np.asarray(MKLRegressor(fit_intercept=False, random_state=seed).fit(A, b).coef_)

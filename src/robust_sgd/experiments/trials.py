@@ -38,12 +38,13 @@ def run_trials(grid: ConvexGrid) -> tuple[dict[str, list[Any]], str]:
         data_hash.update(problem.A.tobytes() + problem.b.tobytes())
         measure = MEASURES[grid.measure](grid, problem)
         where = {axis: setting[axis] for axis in PROBLEM_AXES if axis in setting}
+        eps = setting.get("eps", 0)
         for seed, method in product(seeds, grid.methods()):
             if grid.timed and method not in loaded:  # imports and compiling are not timed
-                next(trials_of(grid, problem, method, seed, measure))
+                next(trials_of(grid, problem, eps, method, seed, measure))
                 loaded.add(method)
             labels = where | asdict(method)
-            for trial in trials_of(grid, problem, method, seed, measure):
+            for trial in trials_of(grid, problem, eps, method, seed, measure):
                 for name, value in (labels | trial).items():
                     columns[name].append(value)
     if grid.measure in ("path", "objective"):
@@ -52,7 +53,12 @@ def run_trials(grid: ConvexGrid) -> tuple[dict[str, list[Any]], str]:
 
 
 def trials_of(
-    grid: ConvexGrid, problem: Problem, method: ConvexMethod, seed: int, measure: Measure
+    grid: ConvexGrid,
+    problem: Problem,
+    eps: float,
+    method: ConvexMethod,
+    seed: int,
+    measure: Measure,
 ) -> Iterator[Trial]:
     """One for each step size. An estimator has none, so its one fit stands for each."""
 
@@ -63,7 +69,7 @@ def trials_of(
         return trial | {"milliseconds": milliseconds} if grid.timed else trial
 
     if method.is_estimator:
-        fit = measured(partial(estimate, method.model, problem, seed))
+        fit = measured(partial(estimate, method.model, problem, seed, eps))
         outcomes = (fit for _ in grid.stepsizes)
     else:
         prepare, unit = partial(solver_for, grid, problem, method, seed), problem.trace
@@ -101,6 +107,6 @@ def prepare_and_run(prepare: Callable[[], Solver], **arguments: Any) -> Solution
     return prepare().run(**arguments)
 
 
-def estimate(name: str, problem: Problem, seed: int, marks: object) -> Solution:
-    x = ESTIMATORS[name].fit(problem.A, problem.b, seed)
+def estimate(name: str, problem: Problem, seed: int, eps: float, marks: object) -> Solution:
+    x = ESTIMATORS[name].fit(problem.A, problem.b, seed, eps)
     return Solution(x, x, x, "ok", steps=0, path=np.empty((0, len(x))))

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 import torch
 from torch import nn
+from torch.nn.parameter import is_lazy
 
 
 @contextmanager
 def scoring(network: nn.Module) -> Iterator[None]:
-    """Inside, no gradient is recorded and BatchNorm's running statistics stay as they are.
+    """Inside, no gradient is recorded and buffers, such as BatchNorm's, stay as they are.
 
     In training mode BatchNorm still normalises by the batch. So rank a batch here, and then run
     only the kept samples again: a rejected sample reaches neither the gradient nor the statistics.
@@ -20,12 +21,19 @@ def scoring(network: nn.Module) -> Iterator[None]:
     >>> network.running_mean
     tensor([0.])
     """
-    norms = [layer for layer in network.modules() if getattr(layer, "track_running_stats", False)]
-    for norm in norms:
-        norm.track_running_stats = False  # type: ignore[assignment]
+    buffers = [
+        (layer, name, buffer)
+        for layer in network.modules()
+        for name, buffer in layer.named_buffers(recurse=False)
+        if not is_lazy(buffer)
+    ]
+    # Copies stand in, since writing the values back would spoil a backward pass that is pending.
+    for layer, name, buffer in buffers:
+        setattr(layer, name, buffer.clone())
     try:
         with torch.no_grad():
             yield
     finally:
-        for norm in norms:
-            norm.track_running_stats = True  # type: ignore[assignment]
+        for layer, name, buffer in buffers:
+            setattr(layer, name, buffer)
+        torch.clear_autocast_cache()  # which may hold casts of the weights without gradients

@@ -1,6 +1,7 @@
 """Number the classes of a user's labels, and keep their names as they are written."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,10 +22,14 @@ def as_written(label: Any) -> str:
     return (label.decode(errors="replace") if isinstance(label, bytes) else str(label)).strip()
 
 
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).lower()
+
+
 def identity(name: str) -> Any:
     """What two names have in common if they may mean one class."""
     if not NUMBER.fullmatch(name):
-        return name.lower()
+        return folded(name)
     return int(name) if name.lstrip("+-").isdecimal() else float(name)
 
 
@@ -38,7 +43,7 @@ def numbered(
     counts = Counter(label for part in parts for label in part.tolist())
     names: dict[Any, str] = {}
     for name in (as_written(label) for label, _ in counts.most_common()):
-        if (other := names.setdefault(identity(name), name)).lower() != name.lower():
+        if folded(other := names.setdefault(identity(name), name)) != folded(name):
             raise UserError(
                 f"{path} has the labels {other} and {name}. If they are one class, write them "
                 f"alike. If not, give them names that are not equal as numbers."

@@ -1,5 +1,6 @@
 """Read the numbers in a table's cells, however their marks are written."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from robust_sgd.own.npz_files import LARGEST
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—", ".")
 DECORATION = r"[\s'’$€£%]"  # noqa: RUF001
+UNIT = re.compile(r"[-+−]?[\d.,]+([^\d.,]+[23]?)")
 PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 WRITTEN = {
     ".": rf"{PLAIN}|[-+]?[1-9]\d{{0,2}}(?:,\d{{2,3}})*,\d{{3}}(?:\.\d+)?",
@@ -66,7 +68,9 @@ def plain_numbers(cells: pd.Series) -> pd.Series | None:
 
 def undecorated(cells: pd.Series) -> pd.Series:
     """The cells that are not missing, without units and with a plain minus."""
-    texts = cells[~is_missing(cells)].str.replace(DECORATION, "", regex=True)
+    texts = cells[~is_missing(cells)].str.normalize("NFKC").str.replace(DECORATION, "", regex=True)
+    if len(texts) and (unit := UNIT.fullmatch(texts.iloc[0])) and texts.str.endswith(unit[1]).all():
+        texts = texts.str.removesuffix(unit[1])
     return texts.str.replace("−", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
 
 

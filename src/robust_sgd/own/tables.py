@@ -113,7 +113,9 @@ def read_table(path: Path, target: str, true_target: str = "", ignore: Sequence[
     numbers, categories = numbers_in(path, cells[candidates]), {}
     for name in candidates:
         if name not in numbers:
-            categories[name] = cells[name].str.lower().mask(is_missing(cells[name]), "")
+            categories[name] = (
+                cells[name].str.normalize("NFKC").str.lower().mask(is_missing(cells[name]), "")
+            )
         why = useless_numbers(numbers[name]) if name in numbers else useless_text(categories[name])
         if why:
             left_out[name] = why

@@ -1,0 +1,107 @@
+"""Refit by least squares, with each row weighted by the chance that it is no outlier."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from robust_sgd.convex.losses import Array
+from robust_sgd.estimators.rows import Rows
+from robust_sgd.estimators.search import faint_weights
+
+MOST_ROUNDS = 200
+OUTLIERS_ARE_WIDER = 2
+"""The least ratio of the outliers' deviation to that of the other residuals."""
+NORMAL_GEOMETRIC_MEAN = 0.53
+"""Of |z|, for a standard normal z."""
+PRIOR_ROWS, PRIOR_SHARE = 150, 0.02
+TIGHTER = 3
+
+
+class Prior(NamedTuple):
+    """A table is fitted as if it had `rows` more, with the search's scale and few outliers.
+
+    That keeps the fit of a small table from closing in on a few rows that happen to agree.
+    """
+
+    scale: float
+    rows: float
+    least_deviation: float
+
+    @classmethod
+    def of(cls, rows: Rows, scale: float, least_deviation: float) -> Self:
+        return cls(scale, PRIOR_ROWS * rows.A.shape[1] / rows.freedom, least_deviation)
+
+
+class Mixture(NamedTuple):
+    """Residuals are normal with mean zero, and those of the outliers have a larger deviation."""
+
+    deviation: float
+    outlier_deviation: float
+    outlier_share: float
+
+    @classmethod
+    def estimate(cls, rows: Rows, residuals: Array, trust: Array, prior: Prior) -> Self:
+        trusted, doubted = rows.counts * trust, rows.counts * (1 - trust + 1e-9)
+        squares = trusted @ residuals**2 + prior.rows * prior.scale**2
+        freedom = max(trusted.sum() - rows.A.shape[1], 1) + prior.rows
+        narrow = max(float(np.sqrt(squares / freedom)), prior.least_deviation)
+        # By the geometric mean, which a few huge outliers hardly move.
+        typical = np.exp(np.average(np.log(np.abs(residuals) + narrow / 100), weights=doubted))
+        wide = max(typical / NORMAL_GEOMETRIC_MEAN, OUTLIERS_ARE_WIDER * narrow)
+        share = (doubted.sum() + prior.rows * PRIOR_SHARE) / (rows.counts.sum() + prior.rows)
+        return cls(narrow, wide, min(share, 0.5))
+
+    def trust(self, residuals: Array) -> Array:
+        """For each row, the probability that it is no outlier."""
+        narrow, wide, share = self
+        odds_at_zero = (1 - share) * wide / (share * narrow)
+        return np.asarray(expit(np.log(odds_at_zero) - residuals**2 * (narrow**-2 - wide**-2) / 2))
+
+
+class Refit(NamedTuple):
+    fit: Array
+    mixture: Mixture
+    prior: Prior
+
+    @classmethod
+    def first(cls, fit: Array, prior: Prior) -> Self:
+        """It begins as wary as the search was, since trust that is once too wide stays so."""
+        deviation = max(prior.scale / 2, prior.least_deviation)
+        return cls(fit, Mixture(deviation, OUTLIERS_ARE_WIDER * deviation, 0.5), prior)
+
+    def explains(self, rows: Rows) -> NDArray[np.bool_]:
+        return self.mixture.trust(rows.residuals(self.fit)) > 0.5
+
+
+def refitted(rows: Rows, start: Refit, settled: float) -> Refit:
+    """Alternate between the weights and the fit, until a round changes it by `settled` deviations.
+
+    The first weights' Gram matrix serves all rounds, each of which goes as far as helps along
+    the direction that it gives. That costs two passes over the rows.
+    """
+    fit, mixture, prior = start
+    residuals, inverse = rows.residuals(fit), None
+    for _ in range(MOST_ROUNDS):
+        trust = mixture.trust(residuals)
+        weights = trust + faint_weights(residuals, mixture.deviation)
+        inverse = np.linalg.inv(rows.gram(weights)) if inverse is None else inverse
+        weights *= rows.counts
+        direction = inverse @ ((weights * residuals) @ rows.A)
+        change = rows.A @ direction
+        curvature = weights @ change**2
+        length = weights @ (change * residuals) / curvature if curvature else 0
+        fit, residuals = fit + length * direction, residuals - length * change
+        before, mixture = mixture, Mixture.estimate(rows, residuals, trust, prior)
+        moved = abs(length) * np.sqrt(curvature / weights.sum())
+        if moved + abs(mixture.deviation - before.deviation) < settled * mixture.deviation:
+            break
+    return Refit(fit, mixture, prior)
+
+
+def tight_minority(rows: Rows, fit: Array, prior: Prior) -> Refit | None:
+    """Its own fit, if `fit` owes its scale to a minority of rows that agree very closely."""
+    found = refitted(rows, Refit.first(fit, prior._replace(rows=0)), settled=0.01)
+    is_minority = 2 * rows.A.shape[1] < found.explains(rows) @ rows.counts < rows.counts.sum() / 2
+    return found if is_minority and found.mixture.deviation < prior.scale / TIGHTER else None

@@ -1,0 +1,101 @@
+"""Take a raw table to units in which it is easy to fit, and the fit back."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.linalg import qr
+
+from robust_sgd.convex.losses import Array
+from robust_sgd.estimators.rows import ROWS_IN_CACHE, Rows
+
+ROUNDING = 1e-14
+"""Values that differ by less than this share of their size are equal, as 0.3 and 0.1 + 0.2 are."""
+LEAST_SPREAD = 1e-12
+"""Of the scaled rows along a direction. With less, their columns depend on each other."""
+LEAST_DEVIATION = 1e-9
+"""Of a residual, for targets of about unit size. Anything smaller is rounding."""
+
+
+def median(values: Array, counts: Array) -> float:
+    if counts.min() == counts.max():
+        return float(np.median(values))
+    order = np.argsort(values)
+    totals = counts[order].cumsum()
+    below, above = (np.searchsorted(totals, totals[-1] / 2, side) for side in ("left", "right"))
+    return float(values[order[below]] + values[order[above]]) / 2
+
+
+def centre_and_scale(values: Array, counts: Array, centred: bool) -> tuple[float, float]:
+    """The median or 0, and the median distance of the values that differ from it, or infinity."""
+    centre = median(values, counts) if centred else 0.0
+    distances = np.abs(values - centre)
+    differs = distances > ROUNDING * abs(centre)
+    return centre, median(distances[differs], counts[differs]) if differs.any() else np.inf
+
+
+def directions(A: Array) -> Array:
+    """The rows at unit length, so that far ones count no more than others."""
+    lengths = np.linalg.norm(A, axis=1, keepdims=True)
+    return np.asarray(A / np.where(lengths > 0, lengths, 1))
+
+
+def axes_of(A: Array) -> tuple[Array, Array]:
+    """The axes along which the rows spread, scaled so that they do so evenly, and the others."""
+    _, spreads, axes = np.linalg.svd(qr(A, mode="raw")[1] / np.sqrt(len(A)))
+    rank = np.sum(spreads > LEAST_SPREAD)
+    return axes[:rank].T / spreads[:rank], axes[rank:].T
+
+
+class Units(NamedTuple):
+    """Of the columns, and last of the target. An infinite scale makes a constant column zero."""
+
+    centres: Array
+    scales: Array
+    has_intercept: bool
+    axes: Array
+
+    @classmethod
+    def of(cls, raw: Rows, some: Rows, has_intercept: bool) -> Self:
+        """From `some` of the rows. All are read only for what is constant among those."""
+        found = []
+        for few, every in zip([*some.A.T.copy(), some.b], [*raw.A.T, raw.b], strict=True):
+            unit = centre_and_scale(few, some.counts, has_intercept)
+            found.append(
+                unit if unit[1] < np.inf else centre_and_scale(every, raw.counts, has_intercept)
+            )
+        centres, scales = np.transpose(found)
+        scales[-1] = scales[-1] if scales[-1] < np.inf else 1
+        units = cls(centres, scales, has_intercept, np.eye(raw.A.shape[1] + has_intercept))
+        seen, unseen = axes_of(directions(units.applied(some).A))
+        if unseen.size and len(some.b) < len(raw.b):
+            rare = units._replace(axes=unseen).applied(raw).A
+            lengths = np.linalg.norm(rare, axis=1, keepdims=True)
+            seen = np.hstack([seen, unseen @ axes_of(rare / np.maximum(lengths, 1))[0]])
+        return units._replace(axes=seen)
+
+    def applied(self, raw: Rows) -> Rows:
+        columns = raw.A.shape[1]
+        A = np.empty((len(raw.b), self.axes.shape[1]))
+        scaled_axes = self.axes[:columns] / self.scales[:-1, None]
+        intercept = self.axes[columns:].sum(axis=0)
+        for start in range(0, len(A), ROWS_IN_CACHE):  # which spares a copy of the table
+            part = slice(start, start + ROWS_IN_CACHE)
+            np.matmul(raw.A[part] - self.centres[:-1], scaled_axes, out=A[part])
+            A[part] += intercept
+        return Rows(A, (raw.b - self.centres[-1]) / self.scales[-1], raw.counts)
+
+    def undone(self, fit: Array) -> tuple[Array, float]:
+        """The coefficients and the intercept in the table's own units."""
+        slopes, offset = np.split(self.axes @ fit * self.scales[-1], [len(self.scales) - 1])
+        coefficients = slopes / self.scales[:-1]
+        intercept = self.centres[-1] + offset.sum() - self.centres[:-1] @ coefficients
+        return coefficients, float(intercept)
+
+
+def least_deviation(rows: Rows) -> float:
+    """Half the step to which most targets are rounded. No fit can be known to be closer."""
+    values, places = np.unique(rows.b, return_inverse=True)
+    gaps = np.diff(values, prepend=-np.inf, append=np.inf)
+    is_tied = (np.bincount(places) > 1) & (len(values) > 1)
+    steps = np.where(is_tied, np.minimum(gaps[:-1], gaps[1:]), 0)
+    return max(median(steps[places], rows.counts) / 2, LEAST_DEVIATION)

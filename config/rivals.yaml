@@ -10,9 +10,12 @@ rivals-mnist:
     - early-stopping
     - 0.6
     - {name: warm, keep: 0.6, warmup: 5}
+    - {name: by-label, keep: 0.6, selection: by_label}
     - gce
     - itlm
     - coteaching
+    - elr
+    - self
     - auto
     - oracle
   seeds: 5

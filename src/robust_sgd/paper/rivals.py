@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 AUTO = "auto"
-RIVALS = ("early-stopping", "gce", "itlm", "coteaching")
+RIVALS = ("early-stopping", "gce", "itlm", "coteaching", "elr")
 LEAST_CLASS_ACCURACY = 50
 NOTES = [
     "Accuracy is in percent on the test set: the mean over seeds ± half its 95% t interval.",
@@ -149,6 +149,11 @@ def auto_beats_mkl(evidence: Evidence) -> Finding:
     return Finding(gains_over(evidence, AUTO, ("0.6",)), "Points gained")
 
 
+@claim("auto-clustering", OURS, "Auto's clustering gains over Self.", "rivals-mnist")
+def clustering_pays(evidence: Evidence) -> Finding:
+    return Finding(gains_over(evidence, AUTO, ("self",)), "Points gained")
+
+
 @claim(
     "mkl-beats-rivals", OURS, "MKL-SGD at the paper's 0.6 beats each rival method.", "rivals-mnist"
 )
@@ -209,6 +214,7 @@ RESULTS = [
 CLAIMS = [
     auto_beats_rivals,
     auto_beats_mkl,
+    clustering_pays,
     beats_best_fraction,
     clean_labels,
     starves_none,

@@ -1,4 +1,4 @@
-# fetch_dataset → corrupt_labels → train → tabulate → draw → write_report
+# fetch_dataset → corrupt_labels → train → tabulate → draw → write_report, write_article
 #                             run_trials ↗   execute_note ↗
 #
 #   snakemake -c all                                  everything, from published costly records

@@ -40,7 +40,7 @@ table3-readings:
 
 # For the paper's claim that tuning k pays more than tuning the learning rate.
 mkl-learning-rates:
-  title: "SGD under directed noise, by its learning rate"
+  title: "SGD under directed noise by its learning rate, beside MKL-SGD"
   dataset: mnist
   noise: directed
   eps: [0.2, 0.4]

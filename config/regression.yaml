@@ -75,8 +75,18 @@ combined-regression:
   problem: regression
   features: 10
   eps: [0, 0.1, 0.2, 0.3, 0.4]
-  models: [linear, truncated, proximal]
-  selections: [uniform, min2, min5]
+  columns:
+    - sgd
+    - min2
+    - min5
+    - truncated
+    - truncated min2
+    - truncated min5
+    - proximal
+    - proximal min2
+    - proximal min5
+    - truncated absolute # the obvious rivals: a robust loss instead of selection
+    - truncated huber
   stepsizes: {from: 1e-3, to: 1e5, per_decade: 1}
   steps: 20000
   seeds: 20

@@ -136,7 +136,8 @@ def test_a_method_and_a_data_set_are_each_a_definition_and_a_line(built):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    missing = {link for link in links if not (page.parent / link).exists()}
+    assert missing <= {"results/article.pdf"}  # which `make` writes
 
 
 def test_each_headline_links_to_a_claim():

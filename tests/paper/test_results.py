@@ -7,10 +7,10 @@ from robust_sgd.analysis.network_tables import CURVES, accuracy_table
 from robust_sgd.analysis.style import finish
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.paper.headlines import cifar as cifar_headline
 from robust_sgd.paper.headlines import headlines
 from robust_sgd.paper.mkl_networks import figure4, table1
 from robust_sgd.paper.mkl_regression import path_and_stuck_table
+from robust_sgd.paper.quoting import gain_words
 from robust_sgd.paper.rivals import time_over_sgd
 from robust_sgd.reporting.figures import read_tidy
 from robust_sgd.reporting.files import ResultFiles
@@ -116,34 +116,22 @@ def test_the_headlines_are_few_and_each_needs_its_claims_to_be_tested():
             for row in rows(name)
         ]
 
-    assert len(headlines(rows)) <= 8
+    assert len(headlines(rows)) == 7
     [left_out] = set(headlines(rows)) - set(headlines(without_cifar))
     assert left_out.evidence.startswith("cifar-")
 
 
 @pytest.mark.parametrize(
-    ("sgd_seeds", "mkl_seeds", "ending"),
-    [
-        (1, 1, "That is one seed, in which MKL-SGD starves a class."),
-        (1, 2, "in 2 of 2 runs, and SGD's number rests on 1 run."),
-        (3, 2, "in 2 of 2 runs, and SGD's number rests on 3 runs."),
-        (3, 3, "in 3 of 3 runs."),
-    ],
+    ("low", "high", "outdated", "words"),
+    [("-0.04", "5.83", "False", "+0.9 (+0.0 to +5.8)"), ("", "", "True", "+0.9 (one seed) ‡")],
 )
-def test_the_cifar_headline_says_how_many_runs_each_number_rests_on(sgd_seeds, mkl_seeds, ending):
-    assert cifar_detail("fails", sgd_seeds, mkl_seeds).endswith(ending)
+def test_a_quoted_gain_has_its_interval_or_says_why_not(low, high, outdated, words):
+    row = {"gain": "0.877", "gain_low": low, "gain_high": high, "outdated": outdated}
+    assert gain_words(row) == words
 
 
-@pytest.mark.parametrize("verdict", ["holds", "fails", "inconclusive"])
-def test_the_cifar_headline_says_when_its_gap_is_seed_noise(verdict):
-    assert ("within seed noise" in cifar_detail(verdict, 3, 3)) == (verdict == "inconclusive")
-
-
-def cifar_detail(verdict, sgd_seeds, mkl_seeds):
-    starvation = {"verdict": "holds", "for": mkl_seeds, "against": 0, "undecided": 0}
-    claims = {"cifar-medium": {"verdict": verdict}, "cifar-medium-starvation": starvation}
-    cells = [
-        {"column": "sgd", "mean": "70", "n": sgd_seeds},
-        {"column": "0.5", "mean": "60", "n": mkl_seeds},
-    ]
-    return cifar_headline(claims, lambda name: cells).detail
+def test_the_effects_agree_with_the_gains_in_the_table_of_rivals():
+    effects = read_tidy(ResultFiles(CHECKOUT, "effects")).query("over == 'sgd'")
+    cells = read_tidy(ResultFiles(CHECKOUT, "rivals-mnist")).query("method == 'Auto'")
+    ours = effects.query("method == 'auto'")[["gain", "gain_low"]].to_numpy()
+    assert ours == pytest.approx(cells[["gain", "gain_low"]].to_numpy(), abs=1e-3)

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from functools import cache
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -57,10 +58,22 @@ def report(workspace):
     return file
 
 
-def test_a_referee_can_work_in_it(report, workspace):
+def launched(playwright, name):
+    if name == "chromium":
+        return playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+    if not Path(playwright[name].executable_path).exists():
+        pytest.skip(f"`playwright install {name}` has not been run")
+    return playwright[name].launch()
+
+
+OTHERS = [pytest.param(name, marks=pytest.mark.thorough) for name in ("firefox", "webkit")]
+
+
+@pytest.mark.parametrize("browser", ["chromium", *OTHERS])
+def test_a_referee_can_work_in_it(report, workspace, browser):
     """One test, so that the report is made and the browser started once."""
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page()
+        page = launched(playwright, browser).new_page()
         faults = []
         page.on("pageerror", faults.append)
         page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
@@ -70,6 +83,8 @@ def test_a_referee_can_work_in_it(report, workspace):
         a_figure_opens_and_leads_to_its_code(page)
         claims_are_filtered_and_lead_to_their_notes(page)
         a_cell_opens_and_closes_by_keyboard(page)
+        a_figure_gives_the_focus_back_and_back_closes_it(page)
+        a_wide_table_keeps_its_labels_and_says_that_there_is_more(page)
         it_fits_a_phone_a_dark_screen_and_paper(page)
         assert faults == []
 
@@ -82,7 +97,7 @@ def every_link_resolves(page):
     assert len(set(ids)) == len(ids)
     local = {link for link in links if not link.startswith(("https://", "data:"))}
     assert len(local) > 100
-    assert local - {f"#{id}" for id in ids} == set()
+    assert local - {f"#{id}" for id in ids} == {"article.pdf"}
 
 
 def every_command_is_accepted(page, workspace):
@@ -105,6 +120,7 @@ def a_figure_opens_and_leads_to_its_code(page):
     view = page.locator("dialog[open]")
     assert view.locator("img").bounding_box()["width"] > 750
     assert re.search(r"(?s)reproduce mkl-fig3.*steps: 100000.*median", view.inner_text())
+    assert "MKL-SGD, k = 2" in view.locator("table").inner_text()
     view.get_by_text("experiments.trials.run_trials").click()
     code = page.locator("[id='code-experiments.trials.run_trials']")
     is_at_the_top(page, code)
@@ -123,6 +139,8 @@ def claims_are_filtered_and_lead_to_their_notes(page):
     failing.click()
     assert f"({shown.count()})" in failing.inner_text()
     page.get_by_text(re.compile(r"All \(")).click()
+    page.get_by_label("Search the claims").fill("ITLM")
+    expect(page.locator("#claim-auto-beats-rivals")).to_be_visible()
     page.get_by_label("Search the claims").fill("Lemma 2")
     assert shown.get_attribute("id") == "claim-mkl-lemma2"
     shown.locator("summary").click()
@@ -146,6 +164,29 @@ def a_cell_opens_and_closes_by_keyboard(page):
     assert page.locator("dialog[open]").count() == 0
     expect(cells.nth(1)).to_be_focused()
     expect(cells.nth(1)).to_be_in_viewport()
+
+
+def a_figure_gives_the_focus_back_and_back_closes_it(page):
+    link = page.locator(".gallery a").nth(3)
+    for close in (lambda: page.keyboard.press("Escape"), page.go_back):
+        page.wait_for_function("history.state !== 'dialog'")
+        link.focus()
+        page.keyboard.press("Enter")
+        expect(page.locator("dialog[open]")).to_be_visible()
+        close()
+        expect(page.locator("dialog[open]")).to_have_count(0)
+        expect(link).to_be_focused()
+        expect(link).to_be_in_viewport()
+
+
+def a_wide_table_keeps_its_labels_and_says_that_there_is_more(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    table = page.locator("#table-table2 .scroll")
+    expect(table).to_have_class(re.compile("has-more"))
+    table.scroll_into_view_if_needed()
+    table.evaluate("each => each.scrollLeft = 9999")
+    for text in ("0.1", "ours", "Oracle"):
+        expect(table.get_by_text(text, exact=True).first).to_be_in_viewport()
 
 
 def it_fits_a_phone_a_dark_screen_and_paper(page):

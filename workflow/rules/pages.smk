@@ -73,3 +73,28 @@ rule write_report:
     shell:
         "{params.python:q} -Pm robust_sgd.workflow write_report"
         " --token {params.token} {params.study} 2> {log:q}"
+
+
+rule write_article:
+    input:
+        results=outputs_of(plan.catalogue.results),
+    output:
+        article="results/article.pdf",
+        stamp="results/stamps/article.json",
+    log:
+        "results/logs/write_article.log",
+    localrule: True
+    conda:
+        "../envs/jobs.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        python=options.python,
+        folder=folder,
+        token=lambda wildcards: token_of_page(workspace.article_stamp),
+    message:
+        "article"
+    shell:
+        "{params.python:q} -Pm robust_sgd.workflow write_article"
+        " --token {params.token} {params.folder} 2> {log:q}"

@@ -26,9 +26,9 @@ class Result:
     typeset: bool = False
     """Whether it is also laid out as Markdown and LaTeX."""
     experiments: tuple[str, ...] = ()
-    """Those that retraining it trains."""
+    """The experiments that `--retrain` would train for this result."""
     also: tuple[str, ...] = ()
-    """Those whose records it shows too."""
+    """Other experiments, whose records it only shows."""
     claims: tuple[Claim, ...] = ()
 
     @property

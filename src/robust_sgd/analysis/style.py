@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.networks.methods import METHODS, ORACLE, SGD
 from robust_sgd.networks.methods.by_label import ByLabel
@@ -15,6 +17,7 @@ from robust_sgd.networks.methods.mkl import AtRandom
 from robust_sgd.networks.recipes import Recipe
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -160,6 +163,20 @@ def band(
     axes: Axes, x: Any, low: Any, high: Any, color: str, opacity: float = BAND_OPACITY
 ) -> None:
     axes.fill_between(x, low, high, color=color, alpha=opacity, linewidth=0)
+
+
+def draw_numbers(axes: Axes, values: pd.DataFrame, number: str, ends: tuple[float, float]) -> None:
+    """A table of shaded numbers. `ends` are the values that get the lightest and darkest shade."""
+    worst, best = ends
+    goodness = ((values - worst) / (best - worst)).clip(0, 1).to_numpy()
+    axes.imshow(goodness, "Blues", vmin=0, vmax=1.2, aspect="auto")
+    for (row, column), value in np.ndenumerate(values.to_numpy()):
+        text = "" if np.isnan(value) else number.format(value)
+        color = "white" if goodness[row, column] > 0.75 else BLACK
+        axes.text(column, row, text, ha="center", va="center", size=8.5, color=color)
+    axes.set_xticks(range(len(values.columns)), values.columns, rotation=35, ha="right")
+    axes.set_yticks(range(len(values.index)), values.index)
+    axes.grid(False)
 
 
 def plain(text: str) -> str:

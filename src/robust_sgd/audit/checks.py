@@ -30,12 +30,14 @@ def run_checks(catalogue: Catalogue, typed: Sequence[str] = ()) -> Audit:
         mend = audit.command("reproduce", "report")
         freshness.check_untracked(audit, catalogue.report_stamp, [catalogue.report], mend)
     check_strays(audit, catalogue)
-    if tracked:
-        try:
+    try:
+        if tracked:
             outputs.check_docs(audit, catalogue)
-        except (OSError, KeyError, ValueError, AttributeError):
-            if not audit.faults:  # else a damaged table, which is reported, is the cause
-                raise
+        if catalogue.has_article and catalogue.workspace.article.exists():
+            outputs.check_article(audit, catalogue)
+    except (OSError, LookupError, ValueError, AttributeError, RuntimeError):
+        if not audit.faults:  # else a damaged table, which is reported, is the cause
+            raise
     return audit
 
 

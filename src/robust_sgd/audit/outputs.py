@@ -13,6 +13,7 @@ from robust_sgd.audit.remarks import Audit
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.topics import CLAIMS_RESULT
 from robust_sgd.reporting import documentation
+from robust_sgd.reporting.article import render_article
 from robust_sgd.reporting.dependencies import table_code
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.origins import read_origin
@@ -135,3 +136,10 @@ def check_docs(audit: Audit, catalogue: Catalogue) -> None:
             what = "this looks like a result, but is typed rather than generated"
             mend = f"{audit.restore(file)}, or take the number out"
             audit.report(file, number, what, mend)
+
+
+def check_article(audit: Audit, catalogue: Catalogue) -> None:
+    audit.count("documents")
+    if audit.workspace.article.read_bytes() != render_article(catalogue):
+        what = "it is not what today's tables and figures give"
+        audit.report(audit.workspace.article, "", what, audit.command("reproduce", "article"))

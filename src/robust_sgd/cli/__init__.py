@@ -17,14 +17,18 @@ from robust_sgd.cli.shared import new_app, run_app
 from robust_sgd.cli.show import show
 from robust_sgd.cli.suspects import suspects
 
-app = new_app(help="A reproducible replication of MKL-SGD and aProx.", no_args_is_help=True)
+app = new_app(
+    help="A reproducible replication of MKL-SGD and aProx.",
+    epilog="For example, `robust-sgd reproduce` makes everything, and `robust-sgd audit` checks it.",
+    no_args_is_help=True,
+)
 app.command()(reproduce)
 app.command("list")(list_results)
 app.command()(publish)
 app.command()(show)
 app.command()(cell)
 app.command()(audit)
-app.command()(suspects)
+app.command(short_help="List the rows of a table whose label is probably wrong.")(suspects)
 
 
 def print_version(asked: bool) -> None:

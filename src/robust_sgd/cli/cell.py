@@ -29,9 +29,11 @@ def cell(
     device: shared.Device = None,
     runs_per_gpu: shared.RunsPerGpu = 1,
 ) -> None:
-    """Recompute one cell of a table, or points of a convex figure, and compare.
+    """Recompute one cell of a table, and compare it.
 
-    Exits with 1 if the rerun is different.
+    It also takes points of a convex figure, and exits with 1 if the rerun is different.
+
+    For example: robust-sgd cell table2 --eps 0.3 --column 0.7 --seed 0
     """
     plan = open_plan(
         directory, config_file, writes=True, only=[table], device=device, runs_per_gpu=runs_per_gpu
@@ -69,5 +71,6 @@ def print_report(report: printing.Report) -> None:
             for row in report["seeds"]
         ]
         print_columns(("SEED", "NEW", "PUBLISHED", "STATUS"), rows)
-        printing.print_verdict(report)
+        if report["n"] != 1:  # one seed says nothing of a mean, ours or the paper's
+            printing.print_verdict(report)
     print(f"Rerun:   {report['rerun']}: {report['reason']}")

@@ -16,7 +16,7 @@ def suspects(
         list[str] | None, typer.Option(metavar="COLUMN", help="Leave it out. May be repeated.")
     ] = None,
 ) -> None:
-    """Rank the rows of a .csv or .npz file by how likely their label is wrong.
+    """Rank the rows of a .csv or .npz file by how suspect their label is.
 
     For example: robust-sgd suspects birds.csv --target species --output check.csv
     """

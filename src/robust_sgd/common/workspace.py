@@ -62,6 +62,14 @@ class Workspace:
         return self.results / "report.html"
 
     @property
+    def article(self) -> Path:
+        return self.results / "article.pdf"
+
+    @property
+    def article_stamp(self) -> Path:
+        return self.stamps / "article.json"
+
+    @property
     def logs(self) -> Path:
         return self.results / "logs"
 

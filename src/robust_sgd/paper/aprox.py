@@ -5,11 +5,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from robust_sgd.analysis import style
 from robust_sgd.analysis.claims import claim
-from robust_sgd.analysis.convex_tables import curves_of
+from robust_sgd.analysis.convex_plots import AXIS_NAMES
+from robust_sgd.analysis.convex_tables import curves_of, time_table
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, Outcome, all_of, fact, mostly_lower
 from robust_sgd.analysis.frames import by_seed, trials_of
+from robust_sgd.analysis.results import Result
+from robust_sgd.analysis.style import Drawing
 from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.printed import TALK
 
@@ -157,4 +161,21 @@ def blow_up(experiment: Evidence) -> Finding:
     )
 
 
+def draw_sensitivity(table: pd.DataFrame) -> Drawing:
+    """A block of rows for each setting, with a row for each model."""
+    labels = [ConvexMethod.named(name).label for name in table.method]
+    table = table.assign(row=table.variant + ": " + labels, power=np.log10(table.stepsize).round(1))
+    shares = 100 * table.pivot(index="row", columns="power", values="success_rate")
+    figure, [[axes]] = style.panels(1, 1, 8.5, 0.24 * len(shares))
+    style.draw_numbers(axes, shares.reindex(table.row.unique()), "{:.0f}", (0, 100))
+    axes.set_xticks(range(shares.shape[1]), [f"$10^{{{p:g}}}$" for p in shares], rotation=0)
+    axes.set(title="Trials that reach the accuracy (%)", xlabel=AXIS_NAMES["stepsize"])
+    for border in table.groupby("variant", sort=False).row.nunique().cumsum()[:-1]:
+        axes.axhline(border - 0.5, color=style.BLACK, linewidth=0.8)
+    return Drawing(figure, f"There are {table.trials.max()} trials a cell.")
+
+
+RESULTS = [
+    Result("aprox-sensitivity", time_table, draw_sensitivity, experiments=("aprox-sensitivity",))
+]
 CLAIMS = [step_sizes, tuned_step_sizes, other_problems, bundle, nothing_worse, blow_up]

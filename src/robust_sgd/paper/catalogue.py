@@ -24,7 +24,16 @@ from robust_sgd.paper.printed import reference
 from robust_sgd.paper.topics import CLAIMS, CLAIMS_RESULT, RESULTS
 from robust_sgd.records.store import Store
 
-PAGES = ("docs", "report")
+PAGES = ("docs", "report", "article")
+ARTICLE_FIGURES = (
+    "paper-vs-ours",
+    "table4-medium",
+    "mkl-fig3",
+    "aprox-regression-low-noise",
+    "aprox-sensitivity",
+    "combined-regression",
+)
+ARTICLE_READS = (*ARTICLE_FIGURES, "table2", "table3", "table3-explained", "effects", "cifar10n")
 
 
 class Catalogue:
@@ -69,6 +78,10 @@ class Catalogue:
         """A copy of the last study's. In the checkout, it must not replace the paper's."""
         report = self.workspace.report
         return report.with_stem("own-report") if self.workspace.is_checkout else report
+
+    @property
+    def has_article(self) -> bool:
+        return set(ARTICLE_READS) <= set(self.results)
 
     @property
     def study(self) -> str:

@@ -9,11 +9,12 @@ from robust_sgd.analysis.convex_tables import distance_table
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Finding, fact, gain
 from robust_sgd.analysis.frames import rows_where, runs_where
-from robust_sgd.analysis.network_plots import draw_learning_rates
+from robust_sgd.analysis.network_plots import with_notes
 from robust_sgd.analysis.network_tables import learning_rate_table
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
+from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.comparisons import accuracy, best_on_other_seeds, options_by_seed
 from robust_sgd.paper.printed import OURS
 
@@ -25,6 +26,7 @@ ALONE = {
 }
 REGIMES = (1e-3, 1e-2, 1e-1, 1)
 """Learning rates. From 1 up, linear steps all fail and truncated ones are all cut to one length."""
+SHOWN_METHODS = ("linear", "linear min5", "truncated", "truncated min5", "truncated absolute")
 SHOWN_ERRORS = (1e-4, 10)
 
 
@@ -33,14 +35,29 @@ def controls_beside_their_baselines(controls: Evidence, *combined: Evidence) -> 
     return Table(learning_rate_table(*combined, controls).tidy.assign(panel=""))
 
 
+def draw_controls(table: pd.DataFrame) -> Drawing:
+    panels = table.groupby(["dataset", "noise", "eps"], sort=False)
+    widths = panels.learning_rate.nunique()
+    figure, [grid] = style.panels(1, len(panels), 4.2, 2.6, sharey=True, width_ratios=widths)
+    for axes, (setting, cells) in zip(grid, panels, strict=True):
+        means = cells.pivot_table("mean", "method", "learning_rate", dropna=False)
+        means = means.reindex(table.method.unique()).rename(columns="{:g}".format)
+        style.draw_numbers(axes, means, "{:.0f}", (50, 100))
+        axes.set(title=f"Accuracy (%), ε = {setting[2]:g}", xlabel="Initial learning rate")
+    caption = (
+        f"MNIST with directed noise: means of {table.n.max()} seeds, and blank where not run. A "
+        f"run that overflows scores 0. {' '.join(table.scale.unique())}"
+    )
+    return Drawing(figure, with_notes(caption, table))
+
+
 def draw_regression(table: pd.DataFrame) -> Drawing:
-    """Four methods in one setting. The CSV file has the rest of the grid."""
+    """A few methods in one setting. The CSV file has the rest of the grid."""
     shown = table[
         (table.variant == table.variant.iloc[0])
         & (table.iterate == table.iterate.iloc[0])
         & (table.eps == table.eps.max())
-        & table.model.isin(["linear", "truncated"])
-        & table.selection.isin(["uniform", "min5"])
+        & table.method.isin(SHOWN_METHODS)
     ]
     figure, [[axes]] = style.panels(1, 1, height=3.6)
     for line, look in methods(shown, shown):
@@ -123,22 +140,25 @@ def on_clean_labels(controls: Evidence) -> Finding:
     "combined-regression",
 )
 def on_regression(experiment: Evidence) -> Finding:
-    cases = []
+    cases, survivors = [], ["The methods that survive are these."]
     for variant, trials in rows_where(experiment.frame, eps=0.4).groupby("variant", sort=False):
-        errors = trials.groupby(["model", "selection", "stepsize"])["last"].median().reset_index()
-        good = errors[errors["last"] < GOOD_ERROR].groupby(["model", "selection"]).stepsize
-        wide = [method for method, sizes in good if sizes.max() >= 1e5 * sizes.min()]
-        combine = [model != "linear" and selection != "uniform" for model, selection in wide]
+        errors = trials.groupby(["method", "stepsize"])["last"].median().reset_index()
+        good = errors[errors["last"] < GOOD_ERROR].groupby("method").stepsize
+        wide = [
+            ConvexMethod.named(name) for name, sizes in good if sizes.max() >= 1e5 * sizes.min()
+        ]
+        combine = [each.model != "linear" and each.selection != "uniform" for each in wide]
+        survivors.append(f"{variant}: {'; '.join(each.label for each in wide) or 'none'}.")
         cases.append(fact(variant.lower(), wide and all(combine)))
     test = f"Only a combination keeps the last iterate's median relative error under {GOOD_ERROR}"
-    return Finding(cases, test)
+    return Finding(cases, test, " ".join(survivors))
 
 
 RESULTS = [
     Result(
         "combined-controls",
         controls_beside_their_baselines,
-        draw_learning_rates,
+        draw_controls,
         experiments=("combined-controls",),
         also=("combined-mnist",),
     ),

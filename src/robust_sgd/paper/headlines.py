@@ -1,16 +1,16 @@
-"""The findings that the README and the report open with, the most important first.
+"""The findings and the limits that the README, the report and the article share.
 
 They are written from the tracked tables, so that a fresh clone can audit them.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from robust_sgd.analysis.agreement import count_agreements
+from robust_sgd.common.words import counted
+from robust_sgd.paper.quoting import Row, Rows, gain_words, good_decades, one, spread_words, where
 
-Row = dict[str, str]
-Rows = Callable[[str], list[Row]]
-"""Reads a result's CSV file, by its name."""
 Claims = dict[str, Row]
 ERRATA = "errata"
 REPLICATES = {
@@ -20,13 +20,12 @@ REPLICATES = {
     "fails": "does not replicate",
     "inconclusive": "is inconclusive",
 }
-BEATS = {
-    "holds": "beats",
-    "holds with conditions": "sometimes beats",
-    "mixed": "sometimes beats, and sometimes loses to,",
-    "fails": "shows no gain over",
-    "inconclusive": "shows no gain over",
-}
+CHANGE_A_CONCLUSION = ("mkl-lemma3", "mkl-theorem2")
+"""Our reading: with their repairs, MKL-SGD is no longer sure to end closer than SGD."""
+NOISIEST = "directed 0.4"
+HOW_TO_READ = (
+    "Gains are in points of test accuracy, paired by seed, with their 95% interval in brackets."
+)
 
 
 class Headline(NamedTuple):
@@ -37,124 +36,152 @@ class Headline(NamedTuple):
 
 
 def headlines(rows: Rows) -> list[Headline]:
-    """Each is left out unless its claims were tested."""
+    """Each is left out unless its claims were tested, and its tables have the rows it quotes."""
     claims = {row["id"]: row for row in rows("claims") if row["verdict"] != "not tested"}
     found = []
-    for write, needs in WRITERS:
-        if set(needs) <= set(claims) and (headline := write(claims, rows)):
-            found.append(headline)
+    for write in WRITERS:
+        with suppress(LookupError):
+            found.append(write(claims, rows))
     return found
 
 
-def share(claim: Row, outcome: str = "for") -> str:
+def share(claim: Row) -> str:
     total = sum(int(claim[each]) for each in ("for", "against", "undecided"))
-    return f"{claim[outcome]} of {total}"
+    return f"{claim['for']} of {total}"
 
 
 def tally(cells: list[Row]) -> str:
     return count_agreements(cell["verdict"] for cell in cells)
 
 
+def cifar(claims: Claims, rows: Rows) -> Headline:
+    lead = "Table 4 (CIFAR-10) was not run at the paper's scale."
+    if "mkl-table4" in claims:
+        lead = f"Table 4 (CIFAR-10) {REPLICATES[claims['mkl-table4']['verdict']]}."
+    mkl = one(rows("table4-medium"), column="0.5")
+    detail = (
+        f"With a quarter of the width and a tenth of the epochs, at 20% wrong labels, MKL-SGD "
+        f"gains {gain_words(mkl)} over SGD. It all but loses a class in "
+        f"{share(claims['cifar-medium-starvation'])} runs."
+    )
+    return Headline(lead, detail, "cifar-medium")
+
+
 def table2(claims: Claims, rows: Rows) -> Headline:
-    detail = f"{tally(rows('table2')).capitalize()}."
-    noisiest = {cell["column"]: cell for cell in rows("table2") if cell["eps"] == "0.4"}
-    if {"sgd", "0.6"} <= set(noisiest):
-        sgd, mkl = (float(noisiest[column]["mean"]) for column in ("sgd", "0.6"))
-        detail += f" With 40% wrong labels, MKL-SGD reaches {mkl:.1f}% and SGD {sgd:.1f}%."
     lead = f"Table 2 (MNIST, directed noise) {REPLICATES[claims['mkl-table2']['verdict']]}."
+    detail = f"{tally(rows('table2')).capitalize()}."
+    with suppress(LookupError):
+        gains = where(rows("effects"), setting=NOISIEST, method="0.6")
+        last, stopped, best = (
+            one(gains, over=each) for each in ("sgd", "early-stopping", "best-epoch")
+        )
+        detail += (
+            f" At the paper's scale and 40% wrong labels, over {counted(int(last['n']), 'seed')}, "
+            f"MKL-SGD gains {gain_words(last)} over SGD left to overfit, {gain_words(stopped)} "
+            f"over SGD stopped on noisy held-out labels, and {gain_words(best)} over SGD's best "
+            f"test epoch."
+        )
     return Headline(lead, detail, "mkl-table2")
 
 
 def table3(claims: Claims, rows: Rows) -> Headline:
     lead = f"Table 3 (random noise) {REPLICATES[claims['mkl-table3']['verdict']]} as printed."
-    detail = (
-        f"{tally(rows('table3')).capitalize()}. If its rates were really 0.1, 0.3, 0.5 and 0.7, "
-        f"a reading formed after seeing it: {tally(rows('table3-explained'))}."
-    )
-    return Headline(lead, detail, "table3-explained")
-
-
-def auto(claims: Claims, rows: Rows) -> Headline:
-    rivals = claims["auto-beats-rivals"]
-    beats = BEATS[claims["auto-beats-mkl"]["verdict"]]
-    lead = f"Our `auto` needs no kept fraction, and {beats} MKL-SGD."
-    detail = f"On MNIST it is ahead of four rival methods in {share(rivals)} comparisons. "
-    if rivals["cases_against"]:
-        detail += f"It is significantly behind {rivals['cases_against']}."
-    else:
-        detail += "None of them is significantly ahead of it anywhere."
-    if any(cell["outdated"] == "True" for cell in rows("rivals-mnist")):
-        detail += " Some of these runs come from earlier definitions of the methods."
-    return Headline(lead, detail, "auto-beats-rivals")
-
-
-def cifar(claims: Claims, rows: Rows) -> Headline:
-    cells = {cell["column"]: cell for cell in rows("table4-medium")}
-    sgd, mkl = (float(cells[column]["mean"]) for column in ("sgd", "0.5"))
-    lead = (
-        f"On all of CIFAR-10, at reduced width and length, MKL-SGD reaches {mkl:.1f}% and SGD "
-        f"{sgd:.1f}%."
-    )
-    starvation = claims["cifar-medium-starvation"]
-    detail = f"MKL-SGD starves a class in {share(starvation)} runs"
-    if claims["cifar-medium"]["verdict"] == "inconclusive":
-        detail = f"That gap is within seed noise; {detail}"
-    return Headline(lead, f"{detail}.", "cifar-medium")
+    detail = f"At the paper's scale, {tally(rows('table3'))}."
+    differing = where(rows("table3"), verdict="differs")
+    if gaps := [float(cell["mean"]) - float(cell["paper"]) for cell in differing]:
+        higher = sum(gap > 0 for gap in gaps)
+        detail += (
+            f" Ours are higher in {'all' if higher == len(gaps) else f'{higher} of'} {len(gaps)} "
+            f"that differ, by {min(gaps):.1f} to {max(gaps):.1f} points."
+        )
+    return Headline(lead, f"{detail} We have a guess at the cause, and no proof.", "mkl-table3")
 
 
 def regression(claims: Claims, rows: Rows) -> Headline:
-    replaced, added = claims["mkl-regression"], claims["mkl-added-outliers"]
-    lead = f"On regression with outliers, MKL-SGD beats SGD in {share(replaced)} settings."
+    cells = where(rows("mkl-fig3"), eps="0.4", noise_variance="1.0", kappa="1.0")
+    sgd, mkl = (one(cells, selection=each) for each in ("uniform", "min2"))
+    lead = f"MKL-SGD's gain on regression {REPLICATES[claims['mkl-regression']['verdict']]}."
     detail = (
-        f"If outliers are added to the targets instead of replacing them, it wins in "
-        f"{share(added)} and loses in {added['against']}."
+        f"With noise and 40% outliers among 1,000 samples, it ends {spread_words(mkl)} from the "
+        f"true weights and SGD {spread_words(sgd)}: medians of {mkl['trials']} seeds, with their "
+        f"middle 90%. If outliers are added to the targets and do not replace them, it loses in "
+        f"{counted(int(claims['mkl-added-outliers']['against']), 'setting')}."
     )
     return Headline(lead, detail, "mkl-regression")
 
 
 def aprox(claims: Claims, rows: Rows) -> Headline:
-    untuned, tuned = claims["aprox-step-sizes"], claims["aprox-step-sizes-tuned"]
-    lead = f"aProx tolerates far more step sizes than SGD in {share(untuned)} untuned settings."
+    claim, cells = claims["aprox-step-sizes"], rows("aprox-regression-low-noise")
+    lead = f"aProx's tolerance of step sizes {REPLICATES[claim['verdict']]}."
     detail = (
-        f"It tolerates fewer in {untuned['against']}. Among the settings that we chose after "
-        f"seeing results, it tolerates far more in {share(tuned)}."
+        f"On noisy least squares (1,000 × 40), most of {cells[0]['trials']} trials succeed over "
+        f"{good_decades(cells, 'truncated'):g} decades of step size with the truncated model, and "
+        f"over {good_decades(cells, 'linear'):g} with SGD, on a grid of half decades."
     )
-    return Headline(lead, detail, "aprox-step-sizes")
+    if claim["cases_against"]:
+        detail += f" SGD tolerates more in: {claim['cases_against']}."
+    return Headline(
+        lead, f"{detail} We tested the claim on convex and small problems.", claim["id"]
+    )
 
 
-def combined(claims: Claims, rows: Rows) -> Headline:
-    lead = (
-        f"Only both methods together survive outliers and bad step sizes in "
-        f"{share(claims['combined-regression'])} regression settings."
-    )
+def auto(claims: Claims, rows: Rows) -> Headline:
+    gains = where(rows("effects"), method="auto")
+
+    def over(other: str, setting: str = NOISIEST) -> str:
+        return gain_words(one(gains, setting=setting, over=other))
+
+    level = [row["setting"] for row in where(gains, over="self") if not is_a_gain(row)]
+    lead = "Our `auto` needs no kept fraction. Its evidence is MNIST with simulated noise."
     detail = (
-        f"On MNIST at reduced scale, together they beat one alone in "
-        f"{share(claims['combined-mnist'])} comparisons."
+        f"At 40% directed noise it gains {over('early-stopping')} over SGD stopped early, "
+        f"{over('elr')} over ELR and {over('self')} over `self`, which is `auto` without its "
+        f"clustering. On clean labels it is {over('sgd', 'no noise')} from SGD."
     )
-    return Headline(lead, detail, "combined-regression")
+    if level:
+        detail += f" The clustering shows no gain in: {', '.join(level)}."
+    return Headline(lead, f"{detail} No rival was tuned.", claims["auto-beats-rivals"]["id"])
 
 
-def proofs(claims: Claims, rows: Rows) -> Headline | None:
+def is_a_gain(row: Row) -> bool:
+    return float(row["gain_low"] or 0) > 0
+
+
+def proofs(claims: Claims, rows: Rows) -> Headline:
     statements = [claim for claim in claims.values() if claim["note"]]
-    errors = sum(claim["verdict"] == "fails" for claim in statements)
-    slips = sum(claim["slip"] == "True" for claim in statements)
-    unsaid = sum(claim["verdict"] == "holds with conditions" for claim in statements) - slips
-    lead = f"Of {len(statements)} formal statements, {errors} fail even when read charitably."
-    detail = (
-        f"Each has a counterexample and a repair. Another {slips} are slips that the source itself "
-        f"corrects, and {unsaid} need a condition that it leaves unsaid."
+    serious = [claims[each] for each in CHANGE_A_CONCLUSION if claims[each]["verdict"] == "fails"]
+    mended = sum(claim["verdict"] != "holds" for claim in statements) - len(serious)
+    lead = (
+        f"Of {len(statements)} formal statements, {len(serious)} fail in a way that changes a "
+        f"conclusion."
     )
-    return Headline(lead, detail, ERRATA) if statements else None
+    detail = (
+        f"They are the paper's Lemma 3 and Theorem 2: MKL-SGD need not end closer to the truth "
+        f"than SGD, since outliers can cancel. Another {mended} need only a constant, a condition "
+        f"or a slip mended. The authors have not confirmed our counterexamples."
+    )
+    return Headline(lead, detail, ERRATA)
 
 
-WRITERS: list[tuple[Callable[[Claims, Rows], Headline | None], tuple[str, ...]]] = [
-    (table2, ("mkl-table2",)),
-    (table3, ("mkl-table3", "table3-explained")),
-    (auto, ("auto-beats-rivals", "auto-beats-mkl")),
-    (cifar, ("cifar-medium", "cifar-medium-starvation")),
-    (regression, ("mkl-regression", "mkl-added-outliers")),
-    (aprox, ("aprox-step-sizes", "aprox-step-sizes-tuned")),
-    (combined, ("combined-regression", "combined-mnist")),
-    (proofs, ()),
+WRITERS: list[Callable[[Claims, Rows], Headline]] = [
+    cifar,
+    table2,
+    table3,
+    regression,
+    aprox,
+    auto,
+    proofs,
 ]
-"""Each with the claims that it needs."""
+LIMITS = [
+    "CIFAR-10 at the paper's scale is fully defined, but takes GPU-days. Our CIFAR-10 runs are "
+    "narrower and shorter, and have at most three seeds.",
+    "The GPU path is untested: it has never run on a GPU. Downloads are tested against a local "
+    "server, and untested against the real mirrors.",
+    "The sources leave many settings open. A few of our aProx ones were chosen after seeing "
+    "results. They are marked, and `aprox-sensitivity` shows the alternatives.",
+    "`auto` was developed on MNIST, on other seeds than those shown. Its rivals run at their "
+    "published or usual settings, without such care, which favours `auto`.",
+    "`cifar10n`, our one experiment with labels that people got wrong, is mostly not run.",
+    "Cells marked ‡ come from an earlier definition of their method.",
+    "The counterexamples to the proofs are model-derived and checked by code.",
+]

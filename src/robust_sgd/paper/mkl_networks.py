@@ -13,13 +13,14 @@ from robust_sgd.analysis.claims import Claim, claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Finding, gain
 from robust_sgd.analysis.frames import by_seed, network_frame, paired, runs_where
-from robust_sgd.analysis.network_plots import draw_curves
+from robust_sgd.analysis.network_plots import draw_curves, draw_learning_rates
 from robust_sgd.analysis.network_tables import (
     accuracy_sheet,
     accuracy_table,
     caveats,
     cells_with_curves,
     curve_table,
+    learning_rate_table,
     tidy_cells,
 )
 from robust_sgd.analysis.results import Result
@@ -221,7 +222,31 @@ def directed_noise(directed: Evidence, random: Evidence) -> Finding:
     return Finding(cases, "SGD's points under random over directed noise")
 
 
+def rates_beside_mkl(rates: Evidence, *tables: Evidence) -> Table:
+    """Also MKL-SGD's mean in Table 2, at the paper's rate."""
+    cells = (cell for table in tables for cell in table.cells if cell.spec.column == "0.6")
+    means = {cell.spec.eps: cell.rows.test_accuracy.mean() for cell in cells}
+    tidy = learning_rate_table(rates).tidy
+    return Table(tidy.assign(mkl_mean=tidy.eps.map(means).astype(float).round(4)))
+
+
+def draw_rates_beside_mkl(table: pd.DataFrame) -> Drawing:
+    drawing = draw_learning_rates(table)
+    means = table.groupby("eps", sort=False).mkl_mean.first()
+    for axes, mean in zip(drawing.figure.axes, means, strict=True):
+        axes.axhline(mean, color=style.BLUE, label="MKL-SGD 0.6, at the paper's rate of 0.05")
+        axes.autoscale()
+    return drawing
+
+
 RESULTS = [
+    Result(
+        "mkl-learning-rates",
+        rates_beside_mkl,
+        draw_rates_beside_mkl,
+        experiments=("mkl-learning-rates",),
+        also=("table2",),
+    ),
     Result(
         "table1",
         table1,

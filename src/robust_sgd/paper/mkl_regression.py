@@ -8,8 +8,14 @@ import pandas as pd
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.claims import Claim, claim
-from robust_sgd.analysis.convex_plots import error_name, methods, settings
-from robust_sgd.analysis.convex_tables import curves_of, path_table, points_of, quantiles
+from robust_sgd.analysis.convex_plots import AXIS_NAMES, error_name, medians_note, methods, settings
+from robust_sgd.analysis.convex_tables import (
+    curves_of,
+    distance_table,
+    path_table,
+    points_of,
+    quantiles,
+)
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, Outcome, all_of, gain, mostly_lower
 from robust_sgd.analysis.frames import by_seed, rows_where, trials_of
@@ -167,22 +173,39 @@ def path_and_stuck_table(evidence: Evidence) -> Table:
     return Table(path_table(evidence).tidy.reset_index(drop=True).join(added))
 
 
+def draw_figure3(table: pd.DataFrame) -> Drawing:
+    """The least and the largest κ. The CSV file has the others."""
+    panels, least = table.groupby("noise_variance"), table.kappa.min()
+    figure, [grid] = style.panels(1, len(panels), 3.7, 2.9, sharey=True)
+    for axes, (variance, rows) in zip(grid, panels, strict=True):
+        for kappa in dict.fromkeys([least, table.kappa.max()]):
+            for line, look in methods(rows[rows.kappa == kappa], table):
+                look["label"] += f", κ = {kappa:g}"
+                if kappa == least:
+                    style.band(axes, line.eps, line.low, line.high, look["color"])
+                else:
+                    look |= {"linestyle": "", "marker": "x"}
+                axes.plot(line.eps, line["median"], **look)
+        axes.set(title=f"Noise variance {variance:g}", xlabel=AXIS_NAMES["eps"])
+        axes.set_xticks(rows.eps.unique())
+    grid[0].set_ylabel(error_name(table))
+    return Drawing(figure, f"{medians_note(table)} The condition number κ changes little.")
+
+
 def draw_paths_and_stuck(table: pd.DataFrame) -> Drawing:
     panels = settings(table)
-    rows_of_axes = {"sharey": "row", "height_ratios": [3, 1.3]}
-    figure, (upper, lower) = style.panels(2, len(panels), 3.9, 2.3, **rows_of_axes)
-    for path_axes, bar_axes, (title, rows) in zip(upper, lower, panels, strict=True):
-        path_axes.set(title=title, xlabel="Step", xscale="log", yscale="log")
-        for place, (line, look) in enumerate(methods(rows, table)):
-            path_axes.plot(line.step, line.unstuck_median, **look | {"marker": ""})
-            style.band(path_axes, line.step, line.unstuck_low, line.unstuck_high, look["color"])
-            bar = bar_axes.barh(place, 100 * line.stuck_share.iloc[0], color=look["color"])
-            bar_axes.bar_label(bar, fmt="{:.0f}", padding=2, size=8)
-        path_axes.set_xlim(max(1, rows.step.max() / 2000), max(2, rows.step.max()))
-        labels = [look["label"] for _, look in methods(rows, table)]
-        bar_axes.set_yticks(range(len(labels)), labels, size=8)
-        bar_axes.set(xlabel="Runs that stuck (%)", xlim=(0, 100), ylim=(len(labels) - 0.4, -0.6))
-    upper[0].set_ylabel(error_name(table, "Distance from w*, if not stuck"))
+    figure, [grid] = style.panels(1, len(panels), 3.7, 3.3, sharey=True)
+    for axes, (title, rows) in zip(grid, panels, strict=True):
+        axes.set(title=title, xlabel="Step", xscale="log", yscale="log")
+        stuck = []
+        for line, look in methods(rows, table):
+            axes.plot(line.step, line.unstuck_median, **look | {"marker": ""})
+            style.band(axes, line.step, line.unstuck_low, line.unstuck_high, look["color"], 0.1)
+            if share := line.stuck_share.iloc[0]:
+                stuck.append(f"{look['label']}: {share:.0%} stuck")
+        axes.set_xlim(max(1, rows.step.max() / 2000), max(2, rows.step.max()))
+        axes.text(0.04, 0.04, "\n".join(stuck) or "No run stuck", transform=axes.transAxes)
+    grid[0].set_ylabel(error_name(table, "Distance from w*, if not stuck"))
     return Drawing(
         figure,
         f"Of {table.trials.max()} runs, those that end further from w* than SGD does are stuck. "
@@ -191,8 +214,11 @@ def draw_paths_and_stuck(table: pd.DataFrame) -> Drawing:
 
 
 RESULTS = [
-    Result(name, path_and_stuck_table, draw_paths_and_stuck, experiments=(name,))
-    for name in BY_STEP
+    Result("mkl-fig3", distance_table, draw_figure3, experiments=("mkl-fig3",)),
+    *(
+        Result(name, path_and_stuck_table, draw_paths_and_stuck, experiments=(name,))
+        for name in BY_STEP
+    ),
 ]
 CLAIMS = [
     Claim(

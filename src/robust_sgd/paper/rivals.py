@@ -1,9 +1,6 @@
 """Our selection `auto`, against MKL-SGD and other people's methods for wrong labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -28,22 +25,18 @@ from robust_sgd.networks.methods import SGD
 from robust_sgd.paper.comparisons import accuracy, options_by_seed
 from robust_sgd.paper.printed import OURS
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 AUTO = "auto"
 RIVALS = ("early-stopping", "gce", "itlm", "coteaching", "elr")
 LEAST_CLASS_ACCURACY = 50
 NOTES = [
     "Accuracy is in percent on the test set: the mean over seeds ± half its 95% t interval.",
     "The worst class is the lowest accuracy of any class in any seed.",
-    "Time is a multiple of SGD's on the same kind of processor, as medians over runs. The "
+    "Time is processor time, over SGD's on the same kind of processor, as medians over runs. The "
     "machines had other load: SGD's own column shows how much that matters.",
 ]
 PANELS = {  # by column: its title, its format, and the values that get the two ends of the colours
     "mean": ("Test accuracy (%)", "{:.1f}", (70, 99)),
     "worst_class": ("Worst class in any seed (%)", "{:.0f}", (0, 100)),
-    "time_over_sgd": ("Time, over SGD's", "{:.1f}", (2.5, 0.5)),
 }
 
 
@@ -66,7 +59,8 @@ def rivals_table(evidence: Evidence) -> Table:
     def texts(cell: Cell | None) -> list[str]:
         if not cell or cell.rows.empty:
             return ["not run" if cell else "", "", ""]
-        return [our_value(cell), f"{worst_class(cell):.1f}", f"{time(cell):.1f}"]
+        ratio = "" if np.isnan(time(cell)) else f"{time(cell):.1f}"
+        return [our_value(cell), f"{worst_class(cell):.1f}", ratio]
 
     told = {cell.label: cell.spec.method.told for cell in cells}
     header, rows = arranged(cells)
@@ -96,30 +90,22 @@ def draw_rivals(table: pd.DataFrame) -> Drawing:
     table.method += np.where(table.outdated.groupby(table.method).transform("any"), " ‡", "")
     outdated = " ‡ comes from an earlier definition." if table.outdated.any() else ""
     order = {"index": table.method.unique(), "columns": table.setting.unique()}
-    figure, [grid] = style.panels(1, len(PANELS), 4.1, 3.9, sharey=True)
+    shape = {"sharey": True, "width_ratios": [2, 2, 1]}
+    figure, [[*grid, time]] = style.panels(1, len(PANELS) + 1, 3.9, 4.4, **shape)
     for axes, (column, (title, number, ends)) in zip(grid, PANELS.items(), strict=True):
         values = table.pivot(index="method", columns="setting", values=column).reindex(**order)
-        draw_numbers(axes, values, number, ends)
+        style.draw_numbers(axes, values, number, ends)
         axes.set(title=title, xlabel="Noise, and its rate ε")
-    grid[0].set_ylabel("Method")
+    times = table.groupby("method", sort=False).time_over_sgd.median()
+    time.bar_label(time.barh(range(len(times)), times, color=style.GREY), fmt="{:.1f}", padding=2)
+    time.set(title="Processor time", xlabel="Over SGD's", xlim=(0, 1.2 * np.fmax(1, times.max())))
+    time.grid(False)
+    grid[0].set(ylabel="Method", ylim=(len(times) - 0.5, -0.5))
     return Drawing(
         figure,
         f"Darker is better. Accuracy is the mean of {table.n.max()} paired seeds; the table has "
         f"its intervals. The oracle trains on the right labels only.{outdated}",
     )
-
-
-def draw_numbers(axes: Axes, values: pd.DataFrame, number: str, ends: tuple[float, float]) -> None:
-    worst, best = ends
-    goodness = ((values - worst) / (best - worst)).clip(0, 1).to_numpy()
-    axes.imshow(goodness, "Blues", vmin=0, vmax=1.2, aspect="auto")
-    for (row, column), value in np.ndenumerate(values.to_numpy()):
-        text = "–" if np.isnan(value) else number.format(value)
-        color = "white" if goodness[row, column] > 0.75 else style.BLACK
-        axes.text(column, row, text, ha="center", va="center", size=8.5, color=color)
-    axes.set_xticks(range(len(values.columns)), values.columns, rotation=35, ha="right")
-    axes.set_yticks(range(len(values.index)), values.index)
-    axes.grid(False)
 
 
 def settings_of(evidence: Evidence) -> Iterator[tuple[str, pd.DataFrame]]:

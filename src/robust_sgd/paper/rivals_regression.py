@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.claims import claim
-from robust_sgd.analysis.convex_plots import AXIS_NAMES, ERROR_NAMES, methods
+from robust_sgd.analysis.convex_plots import ERROR_NAMES
 from robust_sgd.analysis.convex_tables import quantiles
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, Outcome, all_of, mostly_lower
@@ -20,6 +21,10 @@ from robust_sgd.paper.printed import OURS
 NAME = "rivals-regression"
 MKL_SGD = ("linear min2", "linear min5", "truncated min2", "truncated min5")
 ON_FIGURE_3 = ("Figure 3 without noise", "Figure 3 with noise")
+RATE_LOOKS = {  # each rate that is drawn: its shift within a row, and its look
+    0.2: (-0.15, {"color": style.GREY, "marker": "o", "fillstyle": "none"}),
+    0.4: (0.15, {"color": style.BLACK, "marker": "o"}),
+}
 EXACT = 1e-6
 """Smaller errors count as this: they say when a method stopped, and not how well it fits."""
 
@@ -60,20 +65,26 @@ def median_time(trials: pd.DataFrame) -> float | None:
 
 
 def draw(table: pd.DataFrame) -> Drawing:
-    """A panel for each data set."""
-    groups = list(table.groupby("variant", sort=False))
-    figure, grid = style.wrapped_panels(len(groups), width=4.2, height=3.4)
+    """A panel for each data set, and a row for each method."""
+    groups, names = table.groupby("variant", sort=False), list(table.method.unique())
+    rates = np.intersect1d(table.eps, list(RATE_LOOKS))
+    figure, [grid] = style.panels(1, len(groups), 2.5, 3.9, sharey=True)
     for axes, (variant, rows) in zip(grid, groups, strict=True):
-        lines = list(methods(rows, table))
-        for place, (line, look) in enumerate(lines):
-            shift = 0.003 * (place - len(lines) / 2)
-            axes.plot(line.eps + shift, line["median"], markersize=5, linewidth=1.2, **look)
-        axes.set(title=variant, ylabel=ERROR_NAMES.get(rows.error.iloc[0], "Distance from w*"))
-        axes.set(xlabel=AXIS_NAMES["eps"], xticks=table.eps.unique(), yscale="log")
+        for eps in rates:
+            cells, (shift, look) = rows[rows.eps == eps], RATE_LOOKS[eps]
+            places = cells.method.map(names.index) + shift
+            axes.plot(cells["median"], places, linestyle="", label=f"ε = {eps:g}", **look)
+            axes.hlines(places, cells.low, cells.high, color=look["color"], linewidth=0.9)
+        axes.set(title=variant, xlabel=ERROR_NAMES.get(rows.error.iloc[0], "Distance from w*"))
+        axes.set_xscale("linear" if rows.error.iloc[0] == "rmse" else "log")
+        axes.tick_params(axis="x", which="minor", labelbottom=False)
+    grid[0].set_yticks(range(len(names)), [ConvexMethod.named(name).label for name in names])
+    grid[0].invert_yaxis()
     return Drawing(
         figure,
-        f"Medians over {table.trials.max()} paired seeds. Errors under {EXACT:g} are drawn there. "
-        f"Each SGD method has the step size that is best on the other seeds.",
+        f"Left is better. Medians over {table.trials.max()} paired seeds; lines span 5% to 95% of "
+        f"them. Errors under {EXACT:g} are drawn there. Each SGD method has the step size that is "
+        f"best on the other seeds, and TORRENT is told ε. The CSV file has the other rates.",
     )
 
 

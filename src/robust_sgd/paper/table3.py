@@ -37,7 +37,9 @@ LOOKS: dict[str, dict[str, object]] = {
 HINDSIGHT = (
     "This reading was formed after seeing the table, and only the authors can confirm it. The fall "
     "of its oracle suggested it, and a trial on single seeds had already fitted the last "
-    "three rows. So only the first row is a prediction, and there the readings hardly differ."
+    "three rows. So only the first row is a prediction, and there the readings hardly differ. "
+    "The authors' notebook redraws a random label until it is wrong, which speaks against the ten "
+    "classes."
 )
 
 

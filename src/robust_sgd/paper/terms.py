@@ -20,7 +20,12 @@ TERMS = [
     ),
     Term("k", r"\bk\b", "Each step draws k samples, and uses the one with the lowest loss."),
     Term("Oracle", "[Oo]racle", "SGD that is told which labels are wrong, and leaves them out."),
-    Term("Auto", r"\b[Aa]uto\b", "Our own selection. It needs no kept fraction."),
+    Term(
+        "Auto",
+        r"\b[Aa]uto\b",
+        "Our own selection, which needs no kept fraction. It clusters the network's averaged "
+        "predictions, and leaves out the labels that disagree with their cluster.",
+    ),
     Term(
         "GCE, ITLM and co-teaching",
         "GCE|ITLM|[Cc]o-teaching",
@@ -29,11 +34,27 @@ TERMS = [
     ),
     Term("ELR", "ELR", "Other authors' loss, which holds each sample to its earlier predictions."),
     Term(
-        "Self", r"\bSelf\b", "Auto without its clustering: a label stays if it is the best guess."
+        "Self",
+        r"\bSelf\b|>self<",
+        "Auto without its clustering: a label stays if it is the best guess.",
     ),
     Term("By label", "by label", "MKL-SGD with each loss ranked among those of its own label."),
     Term("Directed noise", "[Dd]irected", "A wrong label is always the class after the next."),
     Term("Random noise", r"[Rr]andom (label )?noise|random, ", "A wrong label is any other class."),
+    Term("Pair noise", r"\bpair\b", "A wrong label is always the next class."),
+    Term(
+        "One-way noise", "one-way", "Five classes are mistaken for one other each, such as 2 for 7."
+    ),
+    Term(
+        "Starving a class",
+        "[Ss]tarv",
+        "A hard class has high losses, so it is rarely kept, and ends with under 5% accuracy.",
+    ),
+    Term(
+        "Early stopping",
+        "Early stopping|stopped (early|on)",
+        "SGD that holds out some of the noisy labels, and is tested at its best epoch on them.",
+    ),
     Term(
         "Truncated and proximal",
         "[Tt]runcat|[Pp]roximal",

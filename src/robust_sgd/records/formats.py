@@ -46,7 +46,7 @@ class Provenance(Frozen):
     threads: int
     seconds: float
     cpu_seconds: float | None = None
-    """Processor time, which other load hardly changes. Older records lack it."""
+    """Processor time, which other load hardly changes. A record may lack it."""
     tf32: bool | None = None
     """On a GPU, whether convolutions or matrix products may have rounded to TensorFloat-32."""
     resumed_from: tuple[str, ...] = ()

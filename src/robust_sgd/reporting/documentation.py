@@ -11,7 +11,8 @@ from pathlib import Path
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.paper.headlines import ERRATA, Row, headlines
+from robust_sgd.paper.headlines import ERRATA, HOW_TO_READ, LIMITS, headlines
+from robust_sgd.paper.quoting import Row
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.origins import Origin, name_of
 from robust_sgd.reporting.typesetting import markdown_text
@@ -21,8 +22,12 @@ MARKER = re.compile(r"<!--\s*(?:generated|end\b)", re.IGNORECASE)
 BROKEN_MARKER = "a `generated` comment is misspelt, names no passage, or lacks its `end`"
 
 
+def rows_of(catalogue: Catalogue, name: str) -> list[Row]:
+    return ResultFiles(catalogue.workspace, name).rows()
+
+
 def claim_rows(catalogue: Catalogue) -> list[Row]:
-    return ResultFiles(catalogue.workspace, "claims").rows()
+    return rows_of(catalogue, "claims")
 
 
 def unpadded_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -34,12 +39,14 @@ def unpadded_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def findings(catalogue: Catalogue, claims_page: str, errata_page: str) -> str:
     """Each headline links to its claim, on the page at this address."""
     lines = []
-    for lead, detail, evidence in headlines(
-        lambda name: ResultFiles(catalogue.workspace, name).rows()
-    ):
+    for lead, detail, evidence in headlines(partial(rows_of, catalogue)):
         link = errata_page if evidence == ERRATA else f"{claims_page}#claim-{evidence}"
         lines.append(f"- **[{lead}]({link})** {detail}\n")
-    return "".join(lines)
+    return "".join(lines) + f"\n{HOW_TO_READ}\n" if lines else ""
+
+
+def limits(catalogue: Catalogue) -> str:
+    return "".join(f"- {limit}\n" for limit in LIMITS)
 
 
 def case_counts(claim: Row) -> str:
@@ -91,6 +98,7 @@ def costs(catalogue: Catalogue) -> str:
 
 PASSAGES: dict[str, Callable[[Catalogue], str]] = {
     "findings": partial(findings, claims_page="docs/results.md", errata_page="docs/errata.md"),
+    "limits": limits,
     "tables": tables,
     "claims": claims,
     "errata": errata,

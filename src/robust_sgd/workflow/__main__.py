@@ -19,6 +19,7 @@ JOBS: dict[str, tuple[str, dict[str, type]]] = {
     "tabulate": ("tables", {"name": str, "--token": str}),
     "draw": ("figures", {"name": str, "--token": str}),
     "refresh_docs": ("pages", {"--token": str}),
+    "write_article": ("pages", {"--token": str}),
     "write_report": ("pages", {"--token": str}),
 }
 """By the name of a rule and of its function: the module in `jobs`, and the arguments."""

@@ -76,6 +76,8 @@ def print_summary(plan: Plan, new: set[Path]) -> None:
         print(left_out(plan.needing_a_gpu(run for run in plan.runs() if run.source != "local")))
     for line in advice(plan):
         print(line)
+    if plan.targets.get("article") in plan.wanted and plan.workspace.article.exists():
+        print(f"The article: {plan.workspace.article}")
     if plan.targets["report"] in plan.wanted and plan.catalogue.report.exists():
         print(f"The report: {plan.catalogue.report}")
 

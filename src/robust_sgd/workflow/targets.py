@@ -14,9 +14,9 @@ class Target(NamedTuple):
     shown: list[Path]
     """The outputs to look at."""
     experiments: tuple[str, ...] = ()
-    """Those that retraining it trains."""
+    """The experiments that `--retrain` would train for it."""
     reads: tuple[str, ...] = ()
-    """Those whose records it shows."""
+    """The experiments whose records it shows."""
 
 
 def targets_of(catalogue: Catalogue) -> dict[str, Target]:
@@ -36,6 +36,9 @@ def targets_of(catalogue: Catalogue) -> dict[str, Target]:
     if workspace.is_checkout and not catalogue.config_file:  # elsewhere, a README is the user's
         title, page = "The results that the docs quote", workspace.root / "docs/results.md"
         targets.append(Target("docs", title, [workspace.docs_origin, workspace.docs_stamp], [page]))
+    if catalogue.has_article:
+        article = [workspace.article, workspace.article_stamp]
+        targets.append(Target("article", "The replication as a paper", article, article[:1]))
     report = [catalogue.report, catalogue.report_stamp]
     targets.append(Target("report", "Everything on one page", report, report[:1]))
     return {target.name: target for target in targets}

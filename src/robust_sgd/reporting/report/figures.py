@@ -11,6 +11,7 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.convex.loop import take_steps
 from robust_sgd.datasets.noise import noise_label
 from robust_sgd.datasets.registry import dataset_named
+from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.experiments.network_grids import NetworkGrid
 from robust_sgd.experiments.training import Training
 from robust_sgd.experiments.trials import run_trials
@@ -20,6 +21,7 @@ from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.report.code import Link, Listings
 
 MOST_ROWS = 30
+SHOWN_FIRST = ("method", "eps", "mean", "ci_low", "ci_high", "median", "low", "high")
 Settings = dict[str, str]
 
 
@@ -34,6 +36,16 @@ class FigureView(NamedTuple):
     """By experiment or variant."""
     code: dict[str, list[Link]]
     commands: dict[str, str]
+
+    @property
+    def readable(self) -> list[dict[str, str]]:
+        """The rows with their method by its name, then their results, and no empty column."""
+        keys = [key for key in self.rows[0] if any(row[key] for row in self.rows)]
+        keys = [key for key in dict.fromkeys([*SHOWN_FIRST, *keys]) if key in keys]
+        rows = [{key: row[key] for key in keys} for row in self.rows]
+        if {"method", "trials"} <= set(keys):
+            return [row | {"method": ConvexMethod.named(row["method"]).label} for row in rows]
+        return rows
 
 
 def data_url(file: Path, kind: str) -> str:

@@ -115,6 +115,7 @@ def render_report(catalogue: Catalogue) -> str:
         made={"version": version("robust-sgd"), "commit": commit, "dirty": dirty},
         date=datetime.date.today().isoformat(),
         findings="" if own else html(documentation.findings(catalogue, "", "#claims-proofs")),
+        limits="" if own else html(documentation.limits(catalogue)),
         sheets=sheets,
         cells={cell_anchor(cell): cell for cell in cells},
         figures=figures,

@@ -1,10 +1,11 @@
-"""The jobs that write the report and refresh the docs."""
+"""The jobs that write the report and the article, and refresh the docs."""
 
 from pathlib import Path
 
 from robust_sgd.common.files import write_atomically
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.paper.catalogue import Catalogue
+from robust_sgd.reporting.article import render_article
 from robust_sgd.reporting.documentation import docs_origin, refreshed_docs
 from robust_sgd.reporting.report.page import render_report
 from robust_sgd.reporting.stamps import write_stamp
@@ -16,6 +17,11 @@ def write_report(workspace: Workspace, token: str = "", config_file: Path | None
     for file in (catalogue.report, catalogue.latest_report) if config_file else [catalogue.report]:
         write_atomically(file, page)
     write_stamp(workspace, catalogue.report_stamp, token, [catalogue.report])
+
+
+def write_article(workspace: Workspace, token: str = "") -> None:
+    write_atomically(workspace.article, render_article(Catalogue(workspace)))
+    write_stamp(workspace, workspace.article_stamp, token, [workspace.article])
 
 
 def refresh_docs(workspace: Workspace, token: str = "") -> None:

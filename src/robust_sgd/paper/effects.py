@@ -1,0 +1,43 @@
+"""The paired gains on MNIST that the findings and the article quote."""
+
+import pandas as pd
+
+from robust_sgd.analysis.evidence import Evidence
+from robust_sgd.analysis.findings import gain
+from robust_sgd.analysis.frames import by_seed
+from robust_sgd.analysis.results import Result
+from robust_sgd.analysis.tables import Table
+from robust_sgd.paper.rivals import AUTO, setting_name, settings_of
+
+BEST_EPOCH = "best-epoch"
+"""SGD at the epoch that is best on the test set, which bounds what stopping early could give."""
+COLUMNS = ["setting", "method", "over", "gain", "gain_low", "gain_high", "n", "outdated"]
+
+
+def effects_table(rivals: Evidence, controls: Evidence) -> Table:
+    curves = controls.finished().frame.query("column == 'sgd'").dropna(subset="best_accuracy")
+    rows = []
+    for setting, runs in settings_of(rivals.finished()):
+        accuracies = {name: by_seed(each, "test_accuracy") for name, each in runs.groupby("name")}
+        for (noise, eps), each in curves.groupby(["noise", "eps"]):
+            if setting_name(noise, eps) == setting:
+                accuracies[BEST_EPOCH] = by_seed(each, "best_accuracy")
+        outdated = set(runs.name[runs.outdated])
+        for method in sorted({"0.6", AUTO} & set(accuracies)):
+            for other, values in accuracies.items():
+                seeds = values.index.intersection(accuracies[method].index)
+                if other != method and len(seeds):
+                    effect = gain(setting, accuracies[method], values).effect or ()
+                    is_outdated = bool({method, other} & outdated)
+                    rows.append([setting, method, other, *effect, len(seeds), is_outdated])
+    return Table(pd.DataFrame(rows, columns=COLUMNS).round(4))
+
+
+RESULTS = [
+    Result(
+        "effects",
+        effects_table,
+        title="What MKL-SGD and auto gain over each other method on MNIST, in points",
+        experiments=("rivals-mnist", "controls"),
+    )
+]

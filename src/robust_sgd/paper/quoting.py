@@ -1,0 +1,41 @@
+"""Look up the numbers of the tracked tables, and put them into words."""
+
+from collections.abc import Callable
+from math import log10
+
+Row = dict[str, str]
+Rows = Callable[[str], list[Row]]
+"""Reads a result's CSV file, by its name."""
+
+
+def where(rows: list[Row], **values: str) -> list[Row]:
+    return [row for row in rows if values.items() <= row.items()]
+
+
+def one(rows: list[Row], **values: str) -> Row:
+    """Raises a LookupError if the table has no such row."""
+    return where(rows, **values)[0]
+
+
+def signed(value: str | float) -> str:
+    return f"{float(value):+z.1f}".replace("-", "−")
+
+
+def gain_words(row: Row) -> str:
+    """A paired gain in points, with its 95% interval if there are seeds for one."""
+    interval = "one seed"
+    if row["gain_low"]:
+        interval = f"{signed(row['gain_low'])} to {signed(row['gain_high'])}"
+    return f"{signed(row['gain'])} ({interval}){' ‡' if row['outdated'] == 'True' else ''}"
+
+
+def spread_words(row: Row) -> str:
+    """A median over seeds, with the range of the middle 90% of them."""
+    return "{:.2f} ({:.2f} to {:.2f})".format(*(float(row[k]) for k in ("median", "low", "high")))
+
+
+def good_decades(rows: list[Row], method: str) -> float:
+    """The decades from the least to the greatest step size at which most trials succeed."""
+    good = [row for row in where(rows, method=method) if float(row["success_rate"]) > 0.5]
+    sizes = [float(row["stepsize"]) for row in good] or [1]
+    return round(log10(max(sizes) / min(sizes)), 1)

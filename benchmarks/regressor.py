@@ -1,9 +1,14 @@
 """MKLRegressor against scikit-learn's HuberRegressor, both with their defaults."""
 
+import sys
 import time
 import warnings
+from importlib.resources import files
+from itertools import product
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_diabetes
 from sklearn.linear_model import HuberRegressor
 from sklearn.model_selection import KFold
@@ -13,16 +18,29 @@ from threadpoolctl import threadpool_limits
 
 from robust_sgd.convex.problems import chosen, regression
 from robust_sgd.estimators import MKLRegressor
+from robust_sgd.own.tables import read_table
 from robust_sgd.records.provenance import processor
 
 SEEDS, ROUNDS = range(20), 3
 
 
-def on_diabetes(eps):
+def real_tables(more):
+    """Diabetes, cars' fuel use, and any given as FILE.csv:TARGET."""
+    cars = pd.read_csv(files("mlxtend") / "data/data/autompg.csv.gz", header=None).to_numpy()
+    tables = {
+        "Diabetes": load_diabetes(return_X_y=True, scaled=False),
+        "Cars": (cars[:, :7].astype(float), cars[:, -1].astype(float)),
+    }
+    for path, _, target in (each.rpartition(":") for each in more):
+        table = read_table(Path(path), target)
+        tables[Path(path).stem] = table.encoded(slice(None)), table.numeric_targets()
+    return tables
+
+
+def on_table(X, y, eps):
     """Five-fold RMSE on the true targets. Huber gets scaled columns, which it needs to converge."""
-    X, y = load_diabetes(return_X_y=True, scaled=False)
     errors = []
-    for seed in SEEDS:
+    for seed in SEEDS[:4]:
         rng = np.random.default_rng(seed)
         wild = y.mean() + 3 * y.std() * (1 + rng.normal(size=len(y)))
         given = np.where(chosen(rng, len(y), eps), wild, y)
@@ -62,8 +80,8 @@ def show(name, values):
 
 def main():
     print(f"One core of {processor('cpu'):40}{'MKL':>12}{'Huber':>12}")
-    for eps in (0, 0.2):
-        show(f"Diabetes, ε = {eps}: RMSE", on_diabetes(eps))
+    for (name, table), eps in product(real_tables(sys.argv[1:]).items(), (0, 0.2)):
+        show(f"{name}, ε = {eps}: RMSE", on_table(*table, eps))
     for variance in (0, 1):
         show(f"Figure 3, ε = 0.4, noise variance {variance}: distance", on_figure3(variance))
     for spread in (1, 10):

@@ -1,16 +1,17 @@
 """Other people's results, which ours are compared with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from robust_sgd.common.fields import Frozen
+from robust_sgd.common.words import counted
 from robust_sgd.records.specs import MethodName, Settings
 
-SIZES = {
-    "train_size": "{:,} training images (paper: {:,})",
-    "epochs": "{} epochs (paper: {})",
-    "width": "width {} (we read the paper's ResNet-18 as {})",
+SIZES: dict[str, Callable[[int, int], str]] = {
+    "train_size": lambda ours, full: f"{counted(ours, 'training image')} (paper: {full:,})",
+    "epochs": lambda ours, full: f"{counted(ours, 'epoch')} (paper: {full})",
+    "width": lambda ours, full: f"width {ours} (we read the paper's ResNet-18 as {full})",
 }
 ONLY_RECORDED = {"evaluate_every_epoch", "curves_by_class", "save_weights"}
 """The settings that change what a run records, and not how it trains."""
@@ -55,7 +56,7 @@ class Reference:
         """The mark of a run that is smaller than the paper's. Empty at full scale."""
         full = self.full_scale.get(ours.dataset, ours)
         smaller = [
-            words.format(getattr(ours, name), getattr(full, name))
+            words(getattr(ours, name), getattr(full, name))
             for name, words in SIZES.items()
             if getattr(ours, name) < getattr(full, name)
         ]

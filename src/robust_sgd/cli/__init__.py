@@ -19,7 +19,7 @@ from robust_sgd.cli.suspects import suspects
 
 app = new_app(
     help="A reproducible replication of MKL-SGD and aProx.",
-    epilog="For example, `robust-sgd reproduce` makes everything, and `robust-sgd audit` checks it.",
+    epilog="For example, `robust-sgd reproduce` makes all, and `robust-sgd audit` checks it.",
     no_args_is_help=True,
 )
 app.command()(reproduce)

@@ -16,7 +16,7 @@ from robust_sgd.records.specs import Spec
 @dataclass(frozen=True)
 class Cell:
     spec: Spec
-    """That of its first seed."""
+    """The spec of the cell's first seed."""
     variant: str
     runs: list[Run]
     rows: pd.DataFrame

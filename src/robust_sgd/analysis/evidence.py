@@ -73,7 +73,7 @@ class Evidence:
 
     @property
     def stale_records(self) -> list[Path]:
-        """Its local records that are of other code or data, or of none of its runs."""
+        """The local records that are of other code or data, or of no run of the experiment."""
         found = (
             each for run in self.runs for each in self.store.local_records(run.spec, self.name)
         )
@@ -87,7 +87,7 @@ class Evidence:
 
     @cached_property
     def published_files(self) -> set[Path]:
-        """Those that hold a record of one of its runs."""
+        """The published files that hold a record of one of the experiment's runs."""
         runs = self.runs if self.experiment.costly else []
         return {found.file for run in runs if (found := run.published(self.store))}
 

@@ -134,7 +134,7 @@ def by_seed(rows: pd.DataFrame, measure: str) -> pd.Series:
 
 
 def paired(values: pd.Series, others: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Both, on the seeds that they share."""
+    """The two series, cut to the seeds that they share."""
     values, others = values.align(others, join="inner")
     if values.empty:
         raise NotInConfig("seeds that both methods share")

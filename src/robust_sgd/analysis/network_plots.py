@@ -63,7 +63,7 @@ def range_words(table: pd.DataFrame) -> str:
 
 
 def seed_words(counts: pd.Series) -> str:
-    """Of the curves that are drawn, such as "3–5 seeds"."""
+    """How many seeds the drawn curves have, such as "3–5 seeds"."""
     drawn = counts[counts > 0]
     if drawn.empty:
         return "not run"

@@ -36,7 +36,7 @@ def check_origin(audit: Audit, file: Path, now: Origin, outputs: list[Path], men
 
 
 def changed_since(audit: Audit, stamp: Path, outputs: Iterable[Path]) -> list[Path]:
-    """Those of these files that are not as their job left them on this machine."""
+    """The outputs that are not as their job left them on this machine."""
     made = read_stamp(stamp)
     now = file_digests(audit.workspace, outputs)
     return [audit.workspace.root / name for name in now if made.outputs.get(name) != now[name]]

@@ -46,7 +46,7 @@ class Dataset:
     read: Callable[[Path], tuple[Examples, Examples]]
     """Returns the training set and the test set, given the folder of its downloads."""
     shape: tuple[int, ...]
-    """Of one input. Images are channels × rows × columns."""
+    """The shape of one input. Images are channels × rows × columns."""
     classes: int
     architecture: str = "mlp"
     protocol: Mapping[str, Any] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Dataset:
     class_names: tuple[str, ...] = ()
     """What a user's file calls its classes."""
     true_labels: NDArray[np.int64] | None = None
-    """Those of the training set, if a user's file has them beside the given ones."""
+    """The training set's true labels, if a user's file has them beside the given ones."""
     summary: str = ""
     """What was read from a user's file, and what was done to it."""
 

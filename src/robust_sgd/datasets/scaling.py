@@ -22,7 +22,7 @@ def standardised_pixels(
 
 
 def pieces(inputs: NDArray[Any]) -> list[slice]:
-    """So that double precision is only ever needed for a part of the data."""
+    """The data in parts, so that only one at a time is held in double precision."""
     rows = max(1, NUMBERS_AT_ONCE // inputs[0].size)
     return [slice(start, start + rows) for start in range(0, len(inputs), rows)]
 

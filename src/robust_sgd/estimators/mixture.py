@@ -14,7 +14,7 @@ MOST_ROUNDS = 200
 OUTLIERS_ARE_WIDER = 2
 """The least ratio of the outliers' deviation to that of the other residuals."""
 NORMAL_GEOMETRIC_MEAN = 0.53
-"""Of |z|, for a standard normal z."""
+"""The geometric mean of |z|, for a standard normal z."""
 PRIOR_ROWS, PRIOR_SHARE = 150, 0.02
 TIGHTER = 3
 
@@ -101,7 +101,7 @@ def refitted(rows: Rows, start: Refit, settled: float) -> Refit:
 
 
 def tight_minority(rows: Rows, fit: Array, prior: Prior) -> Refit | None:
-    """Its own fit, if `fit` owes its scale to a minority of rows that agree very closely."""
+    """The fit of a minority of rows that agree very closely, if `fit` owes its scale to one."""
     found = refitted(rows, Refit.first(fit, prior._replace(rows=0)), settled=0.01)
     is_minority = 2 * rows.A.shape[1] < found.explains(rows) @ rows.counts < rows.counts.sum() / 2
     return found if is_minority and found.mixture.deviation < prior.scale / TIGHTER else None

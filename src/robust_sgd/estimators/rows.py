@@ -24,7 +24,7 @@ class Rows(NamedTuple):
         return float(self.counts.sum() - self.A.shape[1])
 
     def residuals(self, fits: Array) -> Array:
-        """Of one fit, or a row of them for each of several."""
+        """The residuals of one fit, or a row of them for each of several fits."""
         return np.asarray(self.b - fits @ self.A.T)
 
     def gram(self, weights: Array) -> Array:

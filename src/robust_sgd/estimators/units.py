@@ -11,9 +11,9 @@ from robust_sgd.estimators.rows import ROWS_IN_CACHE, Rows
 ROUNDING = 1e-14
 """Values that differ by less than this share of their size are equal, as 0.3 and 0.1 + 0.2 are."""
 LEAST_SPREAD = 1e-12
-"""Of the scaled rows along a direction. With less, their columns depend on each other."""
+"""If the scaled rows spread less along a direction, their columns depend on each other."""
 LEAST_DEVIATION = 1e-9
-"""Of a residual, for targets of about unit size. Anything smaller is rounding."""
+"""A smaller residual is rounding, for targets of about unit size."""
 
 
 def median(values: Array, counts: Array) -> float:
@@ -47,7 +47,7 @@ def axes_of(A: Array) -> tuple[Array, Array]:
 
 
 class Units(NamedTuple):
-    """Of the columns, and last of the target. An infinite scale makes a constant column zero."""
+    """Each column's centre and scale, and last the target's. A constant's scale is infinite."""
 
     centres: Array
     scales: Array

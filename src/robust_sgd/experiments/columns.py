@@ -49,7 +49,7 @@ class Column(Frozen):
     select: RuleName | None = None
     parameters: Parameters = ()
     settings: Parameters = ()
-    """Those that it has instead of the grid's."""
+    """The settings that the column has instead of the grid's."""
     seeds: Seeds | None = None
     """By default, the grid's."""
 

@@ -107,7 +107,7 @@ class Checkpoints:
         save_checkpoint(self.own, checkpoint)
 
     def delete(self) -> None:
-        """Those of other code stay, as its records do."""
+        """Checkpoints of other code stay, as that code's records do."""
         for file in self.found():
             if trains_alike(self.spec, file.parent.name):
                 file.unlink(missing_ok=True)

@@ -38,7 +38,7 @@ class Run:
 
     experiment: str
     name: str
-    """That of its column."""
+    """The name of the run's column."""
     spec: Spec
     grid: NetworkGrid
     engine: str

@@ -75,7 +75,7 @@ class Engine(Protocol):
 
 
 def join_weights(networks: list[Weights]) -> Weights:
-    """Those of one or two networks in one dict. The second's names get a prefix."""
+    """The weights of one or two networks, in one dict. The second's names get a prefix."""
     first, *peers = networks
     return first | {PEER + name: value for peer in peers for name, value in peer.items()}
 

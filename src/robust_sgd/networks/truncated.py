@@ -14,7 +14,7 @@ from robust_sgd.networks.ledger import Ledger, at_least_single
 
 ADAGRAD_EPSILON = 1e-10
 ROUNDING = 0.02
-"""Of gradients in half precision. A larger change after the backward pass was made on purpose."""
+"""The most that rounding changes a gradient in half precision, as a share of it."""
 USE_WATCH = "Write loss = optimiser.watch(loss) before the backward pass"
 SHARDED = (
     "Truncated needs the whole gradient, and cannot step on parameters that are sharded, as by "

@@ -63,7 +63,7 @@ def numbered(
 
 
 def class_number(label: Any, names: Sequence[str]) -> int:
-    """Of a class that a config names."""
+    """The number of a class that a config names."""
     keys = list(map(identity, names))
     if (key := identity(as_written(label))) not in keys:
         raise ValueError(f"{label!r} is no class. They are {', '.join(names):.200}")

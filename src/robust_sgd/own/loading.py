@@ -78,7 +78,7 @@ def neighbours() -> Neighbours:
 
 
 def unload() -> None:
-    """So that each run gets the user's files afresh."""
+    """Forget the user's modules, so that the next run loads them afresh."""
     if neighbours.cache_info().currsize:
         finder = neighbours()
         for name in finder.modules:

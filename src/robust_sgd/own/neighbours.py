@@ -66,7 +66,7 @@ def imported_files(tree: ast.Module, file: Path, folders: list[Path]) -> Iterato
 
 
 def files_of_module(name: str, folder: Path) -> Iterator[Path]:
-    """That of the module, and those of the packages around it."""
+    """The module's file, and the files of the packages around it."""
     for part in name.split("."):
         if not part.isidentifier():
             return

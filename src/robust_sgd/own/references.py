@@ -20,7 +20,7 @@ class Roles(NamedTuple):
 
 
 class References:
-    """Those of one config file. Each file is read once."""
+    """The user's files that one config file names. Each file is read once."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()

@@ -26,7 +26,7 @@ class Table(NamedTuple):
     """Every column, as text."""
     target: str
     true_target: str
-    """These two as the file spells them."""
+    """The names of both target columns are spelled as in the file."""
     numbers: pd.DataFrame
     categories: pd.DataFrame
     left_out: dict[str, str]

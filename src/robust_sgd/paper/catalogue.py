@@ -126,7 +126,7 @@ def order(result: Result) -> tuple[bool, bool, str]:
 def shipped_results(
     experiments: dict[str, Experiment], asked: Collection[str] = ()
 ) -> list[Result]:
-    """Those whose experiments are in `config/`, each with the claims that rest on it."""
+    """The results whose experiments are in `config/`, each with the claims that rest on it."""
     results = {}
     for name, experiment in experiments.items():
         result = default_result(name, experiment)

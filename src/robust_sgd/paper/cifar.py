@@ -60,7 +60,7 @@ def draw_classes(table: pd.DataFrame) -> Drawing:
 
 
 def plain_runs(runs: pd.DataFrame) -> pd.DataFrame:
-    """Those of the paper's own methods."""
+    """The runs of the paper's own methods."""
     return runs[(runs.column != "auto") & (runs.warmup == 0)]
 
 

@@ -17,7 +17,7 @@ def printed_tables() -> dict[str, list[Printed]]:
 
 
 def printed_table(name: str) -> Printed:
-    """Of Table 1, the MNIST half."""
+    """The MNIST half of Table 1."""
     return printed_tables()[name][0]
 
 

@@ -134,7 +134,7 @@ class Spec(Settings):
 
     @property
     def own_names(self) -> list[str]:
-        """Those of the user's files that it uses."""
+        """The names of the user's files that the run uses."""
         names = self.dataset, self.architecture, self.column, self.loss, self.select
         return [str(name) for name in names if is_own(name)]
 

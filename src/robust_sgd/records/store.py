@@ -79,7 +79,7 @@ class Store:
             yield Stored(record, "local", file)
 
     def published_records(self, spec: Spec, experiment: str) -> Iterator[Stored]:
-        """Those published for `experiment` come first."""
+        """The records that were published for `experiment` come first."""
         for name in sorted(self.published_names, key=lambda name: name != experiment):
             if record := self.published(name).records.get(spec):
                 yield Stored(record, "published", self.published_file(name))

@@ -92,7 +92,7 @@ class ResultFiles:
         return texts
 
     def rows(self) -> list[dict[str, str]]:
-        """Those of its CSV file, or none if that is missing."""
+        """The rows of the result's CSV file, or none if that is missing."""
         return rows_in(self.csv.read_text("utf-8-sig", "replace")) if self.csv.exists() else []
 
 

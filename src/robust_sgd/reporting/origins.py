@@ -43,7 +43,7 @@ def read_origin(path: Path) -> Origin | None:
 
 
 def file_digest(file: Path) -> str:
-    """Of text, whatever its line ends."""
+    """The digest of a text is the same whatever its line ends."""
     if file.suffix in (".png", ".pdf"):
         return hashlib.sha256(file.read_bytes()).hexdigest()[:12]
     return content_digest(file)

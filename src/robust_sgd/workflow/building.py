@@ -20,7 +20,7 @@ from robust_sgd.workflow.states import advice, state
 from robust_sgd.workflow.targets import Target
 
 MOST_ROWS = 12
-"""So that the summary fits on a screen."""
+"""A longer summary would not fit on a screen."""
 
 
 def modified(paths: list[Path]) -> dict[Path, int]:

@@ -29,7 +29,7 @@ class FigureView(NamedTuple):
     result: Result
     image: str
     csv: str
-    """Both as data URLs."""
+    """The image and the CSV file are data URLs."""
     rows: list[dict[str, str]]
     row_count: int
     settings: dict[str, Settings]

@@ -93,7 +93,7 @@ def own_code(catalogue: Catalogue) -> dict[str, list[Link]]:
 
 
 def own_terms(sheets: list[Any], figures: dict[str, list[Any]]) -> list[Term]:
-    """Those that a user's study shows."""
+    """The terms that a user's study shows."""
     texts = [text for _, sheet in sheets for text in (*sheet.texts(), *sheet.notes)]
     rows = (row for views in figures.values() for view in views for row in view.rows)
     return terms_in(*texts, *(row.get("method", "") for row in rows))

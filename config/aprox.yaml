@@ -64,7 +64,7 @@ aprox-phase-retrieval: &phase
 aprox-sensitivity:
   <<: *least-squares
   title: Settings that are less favourable to the talk
-  caption: Each undoes a choice that we made after seeing results, and the third undoes two.
+  caption: Each setting undoes a choice that we made after seeing results, and the third undoes two.
   variants:
     Hinge loss, no margin filter:
       {problem: classification, margin: 0, accuracy: 0.1, stepsizes: *wide, check_every: 100}

@@ -30,7 +30,7 @@
 )
 
 #align(center)[
-  #block(text(size: 16pt, weight: "bold", hyphenate: false, title))
+  #block(text(size: 14.5pt, weight: "bold", hyphenate: false, title))
   A replication by the robust-sgd project. It has not been peer reviewed.
 ]
 
@@ -105,7 +105,7 @@ practice, and bounds what stopping could give.
     An asterisk marks a cell that differs.],
 ) <mnist>
 
-Selection has a price on clean labels. #evidence("control-clean-labels") On CIFAR-10 it has another.
+The claim that selection costs accuracy on clean labels #verdict("control-clean-labels"). On CIFAR-10 it has a larger price.
 A class that is hard at first has high losses, is rarely kept, and so is never learned: it is
 _starved_ (@cifar). Our reduced scale says little about the paper's own numbers.
 
@@ -147,7 +147,7 @@ counterexample and a repair that passed our checks, in `docs/errata.md`. None be
     ("Statement", "Says", "Counterexample"),
     data.claims.values().filter(each => each.note != "" and each.verdict == "fails")
       .map(each => (raw(each.id), prose(each.statement), prose(each.found))),
-    columns: (6em, 2fr, 3fr), row-gutter: 2pt,
+    columns: (9em, 2fr, 3fr), row-gutter: 2pt,
   ),
   caption: [Formal statements that fail. The true weights are w\* = 0, and the _ball_ is where every
     clean loss is below every outlier's.],
@@ -171,14 +171,16 @@ reduced scale, on its worst labels and with early stopping, the accuracies so fa
 #data.human.join(", ").
 
 *Both methods together.* Neither source combines them. Selection handles the outliers and truncation
-the step size (@both), but so can a truncated step on a robust loss. The verdict on the claim that only
-the combination survives both is: #verdict("combined-regression").
+the step size (@both). The obvious rival is a truncated step on a robust loss, so we ran that too.
+#evidence("combined-regression")
 
 #plot("combined-regression", 72%)[Outliers and bad step sizes at once.] <both>
 
-= Limits
+#block(breakable: false)[
+  = Limits
 
-#list(..data.limits.map(prose))
+  #list(..data.limits.map(prose))
+]
 
 #heading(numbering: none)[References]
 

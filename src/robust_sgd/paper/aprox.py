@@ -164,15 +164,20 @@ def blow_up(experiment: Evidence) -> Finding:
 def draw_sensitivity(table: pd.DataFrame) -> Drawing:
     """A block of rows for each setting, with a row for each model."""
     labels = [ConvexMethod.named(name).label for name in table.method]
-    table = table.assign(row=table.variant + ": " + labels, power=np.log10(table.stepsize).round(1))
-    shares = 100 * table.pivot(index="row", columns="power", values="success_rate")
+    table = table.assign(row=table.variant + ": " + labels, power=np.log10(table.stepsize).round(3))
+    shown = table[table.power % 1 == 0]
+    shares = 100 * shown.pivot(index="row", columns="power", values="success_rate")
     figure, [[axes]] = style.panels(1, 1, 8.5, 0.24 * len(shares))
     style.draw_numbers(axes, shares.reindex(table.row.unique()), "{:.0f}", (0, 100))
     axes.set_xticks(range(shares.shape[1]), [f"$10^{{{p:g}}}$" for p in shares], rotation=0)
     axes.set(title="Trials that reach the accuracy (%)", xlabel=AXIS_NAMES["stepsize"])
     for border in table.groupby("variant", sort=False).row.nunique().cumsum()[:-1]:
         axes.axhline(border - 0.5, color=style.BLACK, linewidth=0.8)
-    return Drawing(figure, f"There are {table.trials.max()} trials a cell.")
+    return Drawing(
+        figure,
+        f"There are {table.trials.max()} trials a cell, and a blank one was not run. "
+        "The CSV file has the step sizes in between.",
+    )
 
 
 RESULTS = [

@@ -120,9 +120,7 @@ def aprox(claims: Claims, rows: Rows) -> Headline:
     )
     if claim["cases_against"]:
         detail += f" SGD tolerates more in: {claim['cases_against']}."
-    return Headline(
-        lead, f"{detail} We tested the claim on convex and small problems.", claim["id"]
-    )
+    return Headline(lead, f"{detail} These are small synthetic problems.", claim["id"])
 
 
 def auto(claims: Claims, rows: Rows) -> Headline:

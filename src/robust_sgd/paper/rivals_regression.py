@@ -76,8 +76,9 @@ def draw(table: pd.DataFrame) -> Drawing:
             axes.plot(cells["median"], places, linestyle="", label=f"ε = {eps:g}", **look)
             axes.hlines(places, cells.low, cells.high, color=look["color"], linewidth=0.9)
         axes.set(title=variant, xlabel=ERROR_NAMES.get(rows.error.iloc[0], "Distance from w*"))
-        axes.set_xscale("linear" if rows.error.iloc[0] == "rmse" else "log")
-        axes.tick_params(axis="x", which="minor", labelbottom=False)
+        if rows.error.iloc[0] != "rmse":
+            axes.set_xscale("log")
+            axes.set_xlim(left=min(0.1, axes.get_xlim()[0]))  # so that two ticks have labels
     grid[0].set_yticks(range(len(names)), [ConvexMethod.named(name).label for name in names])
     grid[0].invert_yaxis()
     return Drawing(

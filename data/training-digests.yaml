@@ -1,7 +1,7 @@
 # For each engine and each method's class, the digests of the code that was shown to train alike.
 # Only scripts/list_training_digests.py writes this file.
 fused: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "7819fbe19560", "7e60ca926df5", "19c8ba865929"]
-torch: ["a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "88eafe0a0be6", "dab006838d81", "d60838b00c59"]
+torch: ["a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "88eafe0a0be6", "dab006838d81", "d60838b00c59", "a9afea2f2097"]
 Method: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "52a0f9b65b27"]
 Oracle: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "c985d0fd25ee"]
 Auto: ["7b179f8f6967"]

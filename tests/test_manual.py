@@ -68,7 +68,7 @@ def test_the_example_experiments_give_their_tables_and_plots(tmp_path):
     assert "2 figures. Problems: none" in robust_sgd("audit", *options)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_studies_in_examples_run_and_only_training_runs_the_users_code(tmp_path):
     folder = shutil.copytree(HOME / "examples", tmp_path / "examples")
     runpy.run_path(folder / "make_data.py")

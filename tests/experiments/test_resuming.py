@@ -45,6 +45,8 @@ def kill_while_saving(train, monkeypatch, workspace):
         write_bytes, saves = Path.write_bytes, []
 
         def write_half(path, content):
+            if not path.is_relative_to(workspace.runs) or ".pt" not in path.name:
+                return write_bytes(path, content)
             saves.append(path)
             write_bytes(path, content[: len(content) // 2] if len(saves) == epoch else content)
             if len(saves) == epoch:

@@ -12,8 +12,6 @@ from torch.nn.parallel import DistributedDataParallel
 
 from robust_sgd.networks import Truncated
 
-RANK = int(sys.argv[1])
-
 
 def line():
     layer = nn.Linear(1, 1)
@@ -23,7 +21,7 @@ def line():
 
 
 def loss_of(model):
-    return (model(torch.ones(1, 1)) - [2, 6][RANK]).abs().mean()
+    return (model(torch.ones(1, 1)) - [2, 6][distributed.get_rank()]).abs().mean()
 
 
 def given(model, optimiser):
@@ -59,16 +57,24 @@ def zero(parameters, lr):
     return ZeroRedundancyOptimizer(parameters, Truncated, lr=lr)
 
 
-distributed.init_process_group("gloo", "file://" + sys.argv[2], world_size=2, rank=RANK)
-outcomes = {
-    way.__name__: outcome(DistributedDataParallel(line()), way) for way in (given, closure, watched)
-}
-(loss := loss_of(model := DistributedDataParallel(line()))).backward()
-outcomes["built late"] = outcome(model, lambda _, optimiser: optimiser.step(loss=loss))
-outcomes["zero"] = outcome(DistributedDataParallel(line()), optimiser=zero)
-for views in (False, True):
-    model = FullyShardedDataParallel(line(), device_id=torch.device("cpu"), use_orig_params=views)
-    outcomes[f"FSDP {views}"] = outcome(model)
-outcomes["fully_shard"] = outcome(fully_shard(line(), mesh=init_device_mesh("cpu", (2,))))
-print(json.dumps(outcomes))
-distributed.destroy_process_group()
+def main(rank, meeting):
+    distributed.init_process_group("gloo", "file://" + meeting, world_size=2, rank=int(rank))
+    outcomes = {
+        way.__name__: outcome(DistributedDataParallel(line()), way)
+        for way in (given, closure, watched)
+    }
+    (loss := loss_of(model := DistributedDataParallel(line()))).backward()
+    outcomes["built late"] = outcome(model, lambda _, optimiser: optimiser.step(loss=loss))
+    outcomes["zero"] = outcome(DistributedDataParallel(line()), optimiser=zero)
+    for views in (False, True):
+        model = FullyShardedDataParallel(
+            line(), device_id=torch.device("cpu"), use_orig_params=views
+        )
+        outcomes[f"FSDP {views}"] = outcome(model)
+    outcomes["fully_shard"] = outcome(fully_shard(line(), mesh=init_device_mesh("cpu", (2,))))
+    print(json.dumps(outcomes))
+    distributed.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

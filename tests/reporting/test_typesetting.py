@@ -30,7 +30,7 @@ def test_only_what_pdflatex_can_set_reaches_it():
     assert latex_text("ε ≤ 0.4 and η = 0.05, café, 猫") == expected
 
 
-@pytest.mark.parametrize("name", ["=1+1", "+x", "-1", "@a", "'=1", " =1"])
+@pytest.mark.parametrize("name", ["=1+1", "+x", "-1+1", "@a", "'=1", " =1"])
 def test_a_name_is_no_formula_in_a_spreadsheet_and_is_read_back_as_typed(workspace, name):
     files = ResultFiles(workspace, "mine")
     table = Table(pd.DataFrame({"variant": [name], "gain": [-1.0]}))

@@ -171,6 +171,7 @@ def draw_sensitivity(table: pd.DataFrame) -> Drawing:
     style.draw_numbers(axes, shares.reindex(table.row.unique()), "{:.0f}", (0, 100))
     axes.set_xticks(range(shares.shape[1]), [f"$10^{{{p:g}}}$" for p in shares], rotation=0)
     axes.set(title="Trials that reach the accuracy (%)", xlabel=AXIS_NAMES["stepsize"])
+    axes.set_ylabel("Setting and model")
     for border in table.groupby("variant", sort=False).row.nunique().cumsum()[:-1]:
         axes.axhline(border - 0.5, color=style.BLACK, linewidth=0.8)
     return Drawing(

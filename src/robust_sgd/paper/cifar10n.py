@@ -87,7 +87,7 @@ def draw_human_noise(table: pd.DataFrame) -> Drawing:
     dots(finding, rows.precision, "Precision", style.GREEN, "<")
     dots(finding, rows.recall, "Recall", style.PURPLE, ">")
     names = rows.method.where(rows.n > 0, rows.method + " (not run)")
-    accuracy.set(xlabel="Test accuracy (%)", ylim=(len(rows) - 0.5, -0.5))
+    accuracy.set(xlabel="Test accuracy (%)", ylabel="Method", ylim=(len(rows) - 0.5, -0.5))
     accuracy.set_yticks(rows.index, names)
     worst.set(xlabel="Accuracy in the worst class (%)", xlim=(-3, 100))
     finding.set(xlabel="Finding the wrong labels")

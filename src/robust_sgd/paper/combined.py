@@ -44,6 +44,7 @@ def draw_controls(table: pd.DataFrame) -> Drawing:
         means = means.reindex(table.method.unique()).rename(columns="{:g}".format)
         style.draw_numbers(axes, means, "{:.0f}", (50, 100))
         axes.set(title=f"Accuracy (%), ε = {setting[2]:g}", xlabel="Initial learning rate")
+    grid[0].set_ylabel("Method")
     caption = (
         f"MNIST with directed noise: means of {table.n.max()} seeds, and blank where not run. A "
         f"run that overflows scores 0. {' '.join(table.scale.unique())}"

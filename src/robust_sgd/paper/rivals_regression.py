@@ -80,7 +80,7 @@ def draw(table: pd.DataFrame) -> Drawing:
             axes.set_xscale("log")
             axes.set_xlim(left=min(0.1, axes.get_xlim()[0]))  # so that two ticks have labels
     grid[0].set_yticks(range(len(names)), [ConvexMethod.named(name).label for name in names])
-    grid[0].invert_yaxis()
+    grid[0].set(ylabel="Method", ylim=(len(names) - 0.5, -0.5))
     return Drawing(
         figure,
         f"Left is better. Medians over {table.trials.max()} paired seeds; lines span 5% to 95% of "

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -78,7 +77,7 @@ def out_of_fold(
 
     # Folds run side by side and each model on one thread, so that the result repeats exactly.
     with (
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        warnings.catch_warnings(record=True),  # a fit that stops early is used as it is
         ThreadPoolExecutor(min(MOST_AT_ONCE, os.cpu_count() or 1)) as pool,
     ):
         list(pool.map(predict, np.unique(folds)))

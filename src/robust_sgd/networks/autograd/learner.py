@@ -44,7 +44,10 @@ class Learner:
     def descend(self, loss: Tensor) -> Tensor:
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
-        self.optimiser.step(lambda: loss)  # type: ignore[arg-type, return-value]
+        if isinstance(self.optimiser, Truncated):
+            self.optimiser.step(loss=loss)
+        else:
+            self.optimiser.step()
         return loss.detach()
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:

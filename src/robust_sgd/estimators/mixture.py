@@ -1,4 +1,4 @@
-"""Refit by least squares, with each row weighted by the chance that it is no outlier."""
+"""Refit by least squares, with weights from each row's chance of being no outlier."""
 
 from typing import NamedTuple, Self
 
@@ -17,6 +17,9 @@ NORMAL_GEOMETRIC_MEAN = 0.53
 """The geometric mean of |z|, for a standard normal z."""
 PRIOR_ROWS, PRIOR_SHARE = 150, 0.02
 TIGHTER = 3
+CAUTION = 5
+"""A row's weight is its trust to a power, which grows with this times the share of outliers. Many
+outliers often pull one way, which the mixture does not know, so a row in doubt is better left."""
 
 
 class Prior(NamedTuple):
@@ -85,7 +88,8 @@ def refitted(rows: Rows, start: Refit, settled: float) -> Refit:
     residuals, inverse = rows.residuals(fit), None
     for _ in range(MOST_ROUNDS):
         trust = mixture.trust(residuals)
-        weights = trust + faint_weights(residuals, mixture.deviation)
+        caution = 1 + CAUTION * mixture.outlier_share
+        weights = trust**caution + faint_weights(residuals, mixture.deviation)
         inverse = np.linalg.inv(rows.gram(weights)) if inverse is None else inverse
         weights *= rows.counts
         direction = inverse @ ((weights * residuals) @ rows.A)

@@ -129,15 +129,16 @@ def auto(claims: Claims, rows: Rows) -> Headline:
     def over(other: str, setting: str = NOISIEST) -> str:
         return gain_words(one(gains, setting=setting, over=other))
 
-    level = [row["setting"] for row in where(gains, over="self") if not is_a_gain(row)]
+    clustering = where(gains, over="self")
+    shown = [f"{row['setting']}, {gain_words(row)}" for row in clustering if is_a_gain(row)]
     lead = "Our `auto` needs no kept fraction. Its evidence is MNIST with simulated noise."
     detail = (
-        f"At 40% directed noise it gains {over('early-stopping')} over SGD stopped early, "
-        f"{over('elr')} over ELR and {over('self')} over `self`, which is `auto` without its "
-        f"clustering. On clean labels it is {over('sgd', 'no noise')} from SGD."
+        f"At 40% directed noise it gains {over('early-stopping')} over SGD stopped early, and "
+        f"{over('elr')} over ELR, another method for wrong labels. On clean labels it gains "
+        f"{over('sgd', 'no noise')} over SGD. Over `self`, which is `auto` without its clustering, "
+        f"it shows a gain in {len(shown)} of {len(clustering)} settings: "
+        f"{'; '.join(shown) or 'none'}."
     )
-    if level:
-        detail += f" The clustering shows no gain in: {', '.join(level)}."
     return Headline(lead, f"{detail} No rival was tuned.", claims["auto-beats-rivals"]["id"])
 
 

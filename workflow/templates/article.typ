@@ -7,7 +7,7 @@
 #set text(size: 10.5pt)
 #set par(justify: true)
 #set heading(numbering: "1.1")
-#set figure(placement: auto)
+#set figure(placement: auto, numbering: "A") // numbers name the paper's tables and figures
 #set table(stroke: none, inset: (x: 5pt, y: 3pt))
 #show heading: set block(above: 1.3em, below: 0.8em)
 #show figure.caption: set text(size: 9pt)

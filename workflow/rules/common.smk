@@ -91,11 +91,17 @@ def data_of(run):
 
 
 def training_inputs(wildcards):
+    """They are ancient only for a finished run, which must not train again when they are remade.
+
+    Snakemake passes over every job behind an ancient input that is being remade.
+    """
     run = run_of(wildcards)
-    return {
-        "labels": ancient(paths([labels_file(workspace, run.spec)])),
-        "engine": ancient("results/stamps/fused.compiled") if run.engine == "fused" else [],
+    files = {
+        "labels": paths([labels_file(workspace, run.spec)]),
+        "engine": ["results/stamps/fused.compiled"] if run.engine == "fused" else [],
     }
+    is_finished = (workspace.results / wildcards.folder / f"{wildcards.run}.json").exists()
+    return {name: ancient(each) if is_finished else each for name, each in files.items()}
 
 
 def device_arguments(wildcards):

@@ -81,6 +81,37 @@ table4:
   curves_for: {eps: 0.2, columns: [sgd, 0.5]} # evaluated every epoch, for Figure 4
   device: cuda
 
+# Table 4's whole grid on the paper's schedule. Only the network and the training set are reduced.
+table4-long:
+  title: "Table 4 on the paper's schedule, with a small network and 10,000 images"
+  dataset: cifar10
+  noise: directed
+  architecture: convnet5
+  width: 16
+  train_size: 10000
+  seeds: 1
+  columns:
+    - sgd
+    - 0.9
+    - 0.8
+    - 0.7
+    - 0.6
+    - 0.5
+    - oracle
+    - {name: by-label, keep: 0.5, selection: by_label}
+  variants:
+    grid: {eps: [0.1, 0.2, 0.3, 0.4]}
+    curves:
+      eps: 0.2
+      columns: [sgd, 0.5, {name: by-label, keep: 0.5, selection: by_label}]
+      seeds: [1, 2, 3]
+      curves_by_class: true
+    controls:
+      eps: 0.2
+      columns:
+        - {name: stopped, keep: sgd, validation: 0.05} # at its best epoch on held-out labels
+        - {name: one-pass, keep: 0.5, one_pass: true} # so BatchNorm sees the whole batch
+
 # On all the images, with a narrower network and fewer epochs. A run takes about two core-hours.
 table4-medium:
   title: "Table 4 on all 50,000 images, at reduced width and length"
@@ -119,9 +150,19 @@ controls:
     clean labels: {eps: 0, columns: [sgd, 0.7, 0.5]} # What does selection cost?
     random half: {columns: 0.5, selection: random} # Is the gain just a smaller batch?
     early stopping: {columns: [sgd, 0.5], evaluate_every_epoch: true} # Would that do as well?
-    torch engine: {columns: 0.5, engine: torch} # Do the engines agree over whole runs?
+    torch engine: {columns: 0.5, engine: torch} # Is this cell as unstable there?
     no dropout: # Was Table 3 made without it?
       {noise: random, columns: [sgd, 0.9, 0.8, 0.7, 0.6, 0.5, oracle], dropout: 0}
+
+# Two cells on the torch engine that table2 and controls have on the fused one.
+controls-engines:
+  title: "Whole runs on the torch engine"
+  dataset: mnist
+  noise: directed
+  engine: torch
+  variants:
+    stable: {eps: 0.2, columns: 0.6, seeds: 3} # Do the engines agree?
+    clean labels: {eps: 0, columns: 0.5, seeds: 5} # Does it collapse there too?
 
 # Selection × model, which neither source tried. A setting given as a list is swept.
 combined-mnist:
@@ -148,3 +189,23 @@ combined-controls:
   variants:
     Adam: {eps: 0.3, model: adam, learning_rate: [1e-4, 1e-3, 1e-2]}
     clean labels: {eps: 0, model: [linear, truncated], learning_rate: [1e-1, 1]}
+
+# The talk's claim on a network. Batch, epochs and schedule are those of Asi's code for MNIST.
+aprox-networks:
+  title: "aProx on a network: epochs until a test accuracy, by step size"
+  dataset: mnist
+  noise: random
+  eps: 0
+  columns: sgd
+  seeds: 3
+  batch_size: 64
+  epochs: 25
+  decay_every: 20
+  decay_factor: 10
+  evaluate_every_epoch: true
+  learning_rate: [1e-3, 1e-2, 1e-1, 1, 10, 100, 1000]
+  variants:
+    SGD: {}
+    Adam: {model: adam, learning_rate: [1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1, 10]} # α/100, as there
+    truncated: {model: truncated}
+    truncated AdaGrad: {model: truncated_adagrad}

@@ -27,6 +27,34 @@ rivals-mnist:
     one-way: {noise: {2: 7, 3: 8, 5: 6, 6: 5, 7: 1}, eps: 0.4} # the other classes stay right
     unequal classes: {noise: random, eps: 0.3, imbalance: 10}
 
+# Every method gets three learning rates, and three values of its main parameter: its default and
+# one on either side. paper/search.py has the rule that picks one setting for all of rivals-mnist.
+rivals-search:
+  title: "The search for each method's settings on MNIST"
+  dataset: mnist
+  noise: directed
+  train_size: 6250
+  validation: 0.2 # which leaves the 5,000 training images of the paper
+  learning_rate: [0.008, 0.02, 0.05]
+  columns:
+    - sgd
+    - early-stopping
+    - 0.5
+    - 0.6
+    - 0.7
+    - {name: by-label 0.5, keep: 0.5, selection: by_label}
+    - {name: by-label 0.6, keep: 0.6, selection: by_label}
+    - {name: by-label 0.7, keep: 0.7, selection: by_label}
+    - {name: gce, parameters: {q: [0.4, 0.7, 0.9]}}
+    - {name: itlm, parameters: {extra_trim: [-0.05, 0, 0.05]}}
+    - {name: coteaching, parameters: {forget: [0.75, 1, 1.25]}}
+    - {name: elr, parameters: {strength: [1, 3, 7]}}
+    - {name: self, parameters: {warmup: [4, 8, 16]}}
+    - {name: auto, parameters: {warmup: [4, 8, 16]}}
+  variants:
+    directed: {eps: 0.4, seeds: [100]}
+    random: {noise: random, eps: 0.2, seeds: [101]}
+
 auto-mnist:
   title: "Auto on the rows of Tables 2 and 3"
   dataset: mnist

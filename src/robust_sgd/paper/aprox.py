@@ -16,6 +16,7 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.printed import TALK
+from robust_sgd.paper.step_sizes import good_decades, wider_by_a_decade
 
 UNTUNED = ("aprox-regression-no-noise", "aprox-regression-low-noise")
 TUNED = (
@@ -39,29 +40,19 @@ def problems(*experiments: Evidence) -> Iterator[tuple[str, pd.DataFrame]]:
             yield variant or evidence.name.removeprefix("aprox-"), trials
 
 
-def good_decades(trials: pd.DataFrame, model: str) -> float:
-    """The decades from the least to the greatest step size at which most trials succeed.
-
-    It is −1 if there is no such step size.
-    """
+def decades_of(trials: pd.DataFrame, model: str) -> float:
     rows = trials_of(trials, ConvexMethod(model))
-    success = np.isfinite(rows.steps).groupby(rows.stepsize).mean()
-    good = success.index[success > 0.5]
-    return float(np.log10(good.max() / good.min())) if len(good) else -1
+    return good_decades(np.isfinite(rows.steps).groupby(rows.stepsize).mean().items())
 
 
 def far_wider(trials: pd.DataFrame, model: str) -> Outcome:
-    """Against if its range is narrower than SGD's."""
-    ours, sgd = good_decades(trials, model), good_decades(trials, "linear")
-    if ours >= max(sgd, 0) + 0.999:
-        return "for"
-    return "against" if ours < sgd else "undecided"
+    return wider_by_a_decade(decades_of(trials, model), decades_of(trials, "linear"))
 
 
 def tolerance_of_step_sizes(settings: Iterable[tuple[str, pd.DataFrame]]) -> Finding:
     cases, remark = [], ""
     for name, trials in settings:
-        if any(good_decades(trials, model) >= 0 for model in ("linear", *BETTER_MODELS)):
+        if any(decades_of(trials, model) >= 0 for model in ("linear", *BETTER_MODELS)):
             cases.append(Case(name, all_of(far_wider(trials, model) for model in BETTER_MODELS)))
         else:
             remark += f" Left out, since no method converges: {name}."

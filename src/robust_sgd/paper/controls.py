@@ -22,6 +22,7 @@ from robust_sgd.analysis.tables import Sheet, Table
 from robust_sgd.paper.comparisons import accuracy
 from robust_sgd.paper.printed import OURS, printed_table
 
+COLLAPSED = 20
 HEADER = ["Control", "Method", "Noise, ε", "Ours", "Records", "Ours, unchanged", "Paper"]
 NOTES = [
     "Test accuracy in percent: mean ± half its 95% t interval, after the last epoch unless it says "
@@ -53,7 +54,7 @@ def control_table(controls: Evidence, *tables: Evidence) -> Table:
 def clean_labels(controls: Evidence) -> Finding:
     sgd, most, half = (accuracy(controls, eps=0, column=name) for name in ("sgd", "0.7", "0.5"))
     cases = [gain("keep 0.7", sgd, most), gain("keep 0.5", sgd, half)]
-    remark = f"Keeping 0.5, {(half < 20).sum()} of {len(half)} runs end below 20%."
+    remark = f"Keeping 0.5, {(half < COLLAPSED).sum()} of {len(half)} runs end below {COLLAPSED}%."
     return Finding(cases, "Points lost against SGD", remark)
 
 
@@ -89,14 +90,33 @@ def early_stopping(controls: Evidence) -> Finding:
     return Finding(cases, "Points of keep 0.5 over SGD's best epoch on the test set, at ε = 0.4")
 
 
-@claim("control-engines", OURS, "The two engines agree over whole runs.", "controls", "table2")
-def engines(controls: Evidence, table: Evidence) -> Finding:
-    torch = accuracy(controls, eps=0.4, column="0.5", engine="torch")
-    case = equivalent(
-        "keep 0.5 at ε = 0.4", torch, accuracy(table, eps=0.4, column="0.5"), margin=1
-    )
-    remark = "To agree, the gap must be shown to lie within one point (two one-sided tests, 5%)."
+@claim(
+    "control-engines", OURS, "The two engines agree over whole runs.", "controls-engines", "table2"
+)
+def engines(on_torch: Evidence, table: Evidence) -> Finding:
+    """The cell and the margin were fixed before its runs on the torch engine."""
+    torch, fused = (accuracy(each, eps=0.2, column="0.6") for each in (on_torch, table))
+    case = equivalent("keep 0.6 at ε = 0.2", torch, fused, margin=0.5)
+    remark = "To agree, the gap must be shown to lie within 0.5 points (two one-sided tests, 5%)."
     return Finding([case], "Points of the torch engine over the fused one", remark)
+
+
+@claim(
+    "control-collapse",
+    OURS,
+    "On clean labels, keep 0.5 collapses on either engine.",
+    "controls",
+    "controls-engines",
+)
+def collapse(*experiments: Evidence) -> Finding:
+    cases, counts = [], []
+    for evidence in experiments:
+        runs = runs_where(evidence.frame, eps=0, column="0.5")
+        engine = runs.engine.iloc[0]
+        collapsed = runs.test_accuracy < COLLAPSED
+        cases.append(fact(engine, collapsed.any()))
+        counts.append(f"{collapsed.sum()} of {len(runs)} on the {engine} engine")
+    return Finding(cases, f"Some run ends below {COLLAPSED}%", f"They are {' and '.join(counts)}.")
 
 
 @claim(
@@ -128,4 +148,4 @@ RESULTS = [
         also=("table2", "table3"),
     )
 ]
-CLAIMS = [clean_labels, random_half, early_stopping, engines, dropout]
+CLAIMS = [clean_labels, random_half, early_stopping, engines, collapse, dropout]

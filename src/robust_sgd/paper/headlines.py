@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from robust_sgd.analysis.agreement import count_agreements
 from robust_sgd.common.words import counted
-from robust_sgd.paper.quoting import Row, Rows, gain_words, good_decades, one, spread_words, where
+from robust_sgd.paper.quoting import Row, Rows, decades_words, gain_words, one, spread_words, where
 
 Claims = dict[str, Row]
 ERRATA = "errata"
@@ -115,8 +115,8 @@ def aprox(claims: Claims, rows: Rows) -> Headline:
     lead = f"aProx's tolerance of step sizes {REPLICATES[claim['verdict']]}."
     detail = (
         f"On noisy least squares (1,000 × 40), most of {cells[0]['trials']} trials succeed over "
-        f"{good_decades(cells, 'truncated'):g} decades of step size with the truncated model, and "
-        f"over {good_decades(cells, 'linear'):g} with SGD, on a grid of half decades."
+        f"{decades_words(cells, 'truncated')} decades of step size with the truncated model, and "
+        f"over {decades_words(cells, 'linear')} with SGD, on a grid of half decades."
     )
     if claim["cases_against"]:
         detail += f" SGD tolerates more in: {claim['cases_against']}."

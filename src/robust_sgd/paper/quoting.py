@@ -1,7 +1,8 @@
 """Look up the numbers of the tracked tables, and put them into words."""
 
 from collections.abc import Callable
-from math import log10
+
+from robust_sgd.paper.step_sizes import NO_RANGE, good_decades
 
 Row = dict[str, str]
 Rows = Callable[[str], list[Row]]
@@ -34,8 +35,10 @@ def spread_words(row: Row) -> str:
     return "{:.2f} ({:.2f} to {:.2f})".format(*(float(row[k]) for k in ("median", "low", "high")))
 
 
-def good_decades(rows: list[Row], method: str) -> float:
-    """The decades from the least to the greatest step size at which most trials succeed."""
-    good = [row for row in where(rows, method=method) if float(row["success_rate"]) > 0.5]
-    sizes = [float(row["stepsize"]) for row in good] or [1]
-    return round(log10(max(sizes) / min(sizes)), 1)
+def decades_words(rows: list[Row], method: str) -> str:
+    """Over how many decades of step size most of a method's trials succeed."""
+    shares = (
+        (float(row["stepsize"]), float(row["success_rate"])) for row in where(rows, method=method)
+    )
+    decades = good_decades(shares)
+    return "none" if decades == NO_RANGE else f"{round(decades, 1):g}"

@@ -13,6 +13,7 @@ from robust_sgd.analysis.wording import names, sentences
 from robust_sgd.paper import (
     aprox,
     aprox_illustrations,
+    aprox_networks,
     cifar,
     cifar10n,
     combined,
@@ -25,7 +26,9 @@ from robust_sgd.paper import (
     mkl_regression,
     rivals,
     rivals_regression,
+    search,
     table3,
+    table4_long,
 )
 from robust_sgd.paper.notes import notes_in, with_repair
 
@@ -33,8 +36,10 @@ TOPICS = (
     mkl_networks,
     table3,
     cifar,
+    table4_long,
     controls,
     rivals,
+    search,
     effects,
     cifar10n,
     mkl_regression,
@@ -42,6 +47,7 @@ TOPICS = (
     mkl_illustrations,
     aprox,
     aprox_illustrations,
+    aprox_networks,
     combined,
     combined_convex,
     consistency,

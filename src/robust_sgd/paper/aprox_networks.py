@@ -1,0 +1,122 @@
+"""aProx's tolerance of step sizes, on the MNIST network.
+
+The targets, the claims and their rules were written before any of these runs started.
+"""
+
+import math
+import statistics
+
+import pandas as pd
+
+from robust_sgd.analysis import style
+from robust_sgd.analysis.claims import claim
+from robust_sgd.analysis.evidence import Evidence
+from robust_sgd.analysis.findings import Case, Finding
+from robust_sgd.analysis.frames import rows_where
+from robust_sgd.analysis.network_plots import seed_words, with_notes
+from robust_sgd.analysis.network_tables import missing_note
+from robust_sgd.analysis.results import Result
+from robust_sgd.analysis.style import Drawing
+from robust_sgd.analysis.tables import Table
+from robust_sgd.paper.printed import OURS, TALK
+from robust_sgd.paper.step_sizes import good_decades, wider_by_a_decade
+
+NAME = "aprox-networks"
+TARGETS = (90, 95, 97)
+ADAM_DIVISOR = 100
+TRUNCATED = ("truncated", "truncated AdaGrad")
+
+
+def epochs_until(target: float, accuracies: list[float | None]) -> float:
+    """Infinite if the run never gets there."""
+    reached = (epoch for epoch, value in enumerate(accuracies, 1) if (value or 0) >= target)
+    return next(reached, math.inf)
+
+
+def epoch_table(evidence: Evidence) -> Table:
+    """A row for each method, step size and target. `epochs` is the median over the seeds."""
+    rows, note = [], missing_note(evidence, evidence.cells)
+    for cell in evidence.cells:
+        spec = cell.spec
+        stepsize = spec.learning_rate * (ADAM_DIVISOR if spec.model == "adam" else 1)
+        for target in TARGETS:
+            times = [epochs_until(target, curves["test_accuracy"]) for curves in cell.rows.curves]
+            rows.append(
+                {
+                    "eps": spec.eps,
+                    "column": cell.name,
+                    "method": cell.runs[0].grid.variant,
+                    "model": spec.model,
+                    "stepsize": float(f"{stepsize:g}"),
+                    "target": target,
+                    "n": len(times),
+                    "epochs": statistics.median(times or [math.nan]),
+                    "success_rate": statistics.fmean([*map(math.isfinite, times)] or [math.nan]),
+                    "most_epochs": spec.epochs,
+                    "scale": cell.scale,
+                    "note": note,
+                }
+            )
+    return Table(pd.DataFrame(rows))
+
+
+def draw_epochs(table: pd.DataFrame) -> Drawing:
+    figure, [grid] = style.panels(1, len(TARGETS), sharey=True)
+    never = 1.15 * table.most_epochs.max()
+    for axes, (target, rows) in zip(grid, table.groupby("target"), strict=True):
+        for place, (method, line) in enumerate(rows.groupby("method", sort=False)):
+            look = style.STEP_LOOKS.get((line.model.iloc[0], False), style.MODEL_LOOKS["linear"])
+            sizes = line.stepsize * 1.12 ** (place - 1.5)
+            axes.plot(sizes, line.epochs.clip(upper=never), label=method, **look)
+        axes.set(title=f"Until {target}% test accuracy", xscale="log", xlabel="Step size α")
+    ticks = range(0, table.most_epochs.max() + 1, 5)
+    grid[0].set_yticks([*ticks, never], [*map(str, ticks), "never"])
+    grid[0].set_ylabel("Epochs")
+    caption = (
+        f"MNIST, 5,000 images with clean labels: medians, {seed_words(table.n)}. Adam's rate is "
+        f"α/{ADAM_DIVISOR}. Points are shifted sideways to stay apart."
+    )
+    return Drawing(figure, with_notes(caption, table))
+
+
+def wider_than(rival: str, evidence: Evidence) -> Finding:
+    """A case for each truncated method, at each target that it or the rival reaches."""
+    table, cases = epoch_table(evidence).tidy, []
+    for target, rows in table.groupby("target"):
+        lines = {name: rows_where(rows, method=name) for name in (rival, *TRUNCATED)}
+        decades = {
+            name: good_decades(line.set_index("stepsize").success_rate.items())
+            for name, line in lines.items()
+        }
+        for name in TRUNCATED:
+            if max(decades[name], decades[rival]) >= 0:
+                outcome = wider_by_a_decade(decades[name], decades[rival])
+                cases.append(Case(f"{name} to {target}%", outcome))
+    test = f"Most seeds reach the target over at least a decade more of step sizes than {rival}"
+    return Finding(cases, test, f"It rests on {seed_words(table.n)}.")
+
+
+@claim(
+    NAME,
+    TALK,
+    "On a network too, truncation tolerates far more step sizes than SGD.",
+    NAME,
+    partial=True,
+)
+def wider_than_sgd(evidence: Evidence) -> Finding:
+    return wider_than("SGD", evidence)
+
+
+@claim(
+    "aprox-adam",
+    OURS,
+    "On a network, truncation tolerates far more step sizes than Adam.",
+    NAME,
+    partial=True,
+)
+def wider_than_adam(evidence: Evidence) -> Finding:
+    return wider_than("Adam", evidence)
+
+
+RESULTS = [Result(NAME, epoch_table, draw_epochs, experiments=(NAME,))]
+CLAIMS = [wider_than_sgd, wider_than_adam]

@@ -89,7 +89,7 @@ aprox-stability:
   seeds: 100
   measure: objective
 
-# The talk names these three problems and shows no figure of them. The settings were fixed first.
+# The talk names these problems and this model, and shows no figure of them. The settings were fixed first.
 
 aprox-projections:
   <<: *least-squares
@@ -107,6 +107,19 @@ aprox-deconvolution:
   caption: 1,000 measurements of two signals of 10 entries each.
   problem: deconvolution
   stepsizes: *wider
+  check_every: 50
+  seeds: 50
+
+# On every other loss here, the prox-linear step is the truncated or the proximal one.
+aprox-prox-linear:
+  <<: *least-squares
+  title: The prox-linear model on smooth phase retrieval
+  caption: The loss is ¼(⟨a, x⟩² − b)², on which all four models differ. There is no noise.
+  problem: phase_retrieval
+  loss: phase_squared
+  models: [linear, truncated, prox_linear, proximal]
+  stepsizes: *wider
+  accuracy: 0.001
   check_every: 50
   seeds: 50
 

@@ -22,6 +22,7 @@ def pieces(loss, y, a, b):
             "huber": [(z - b) ** 2 / 2 if abs((z - b).real) <= 1 else side * (z - b) - 0.5],
             "halfspace": [(z - b) / np.linalg.norm(a), 0],
             "phase": [z**2 - b, b - z**2],
+            "phase_squared": [(z**2 - b) ** 2 / 4],
             "deconvolution": [product - b, b - product],
         }[loss]
     )
@@ -70,6 +71,11 @@ def generic_step(x, a, b, alpha, loss, model, constraint=None, lines=2):
 
     x = x.ravel()
     rho = {"phase": 2 * a @ a, "deconvolution": np.linalg.norm(a.reshape(2, -1), axis=1).prod()}
+    rho["phase_squared"] = max(b, 0) * a @ a
+    if (model, loss) == ("prox_linear", "phase_squared"):
+        [slope] = jacobian(lambda y: np.array([(a @ y) ** 2]), x)
+        residual = (a @ x) ** 2 - b
+        return minimiser(lambda y: [(residual + slope @ (y - x)) ** 2 / 4], x, alpha, constraint)
     if model == "prox_linear" and loss in rho:  # a convex loss's inner map is linear already
         slopes = jacobian(f, x)
         return minimiser(lambda y: f(x) + slopes @ (y - x), x, alpha, constraint)
@@ -85,6 +91,7 @@ def generic_step(x, a, b, alpha, loss, model, constraint=None, lines=2):
 
 def random_step(rng, loss):
     """x, a, b and α."""
-    a, alpha = rng.normal(size=4) / 2, 10 ** rng.uniform(-2, 0.3 if loss == "quartic" else 1.5)
-    x = rng.normal(size=(4, 4) if loss == "hinge" else 4) / (2 if loss == "quartic" else 1)
+    is_steep = loss in ("quartic", "phase_squared")
+    a, alpha = rng.normal(size=4) / 2, 10 ** rng.uniform(-2, 0.3 if is_steep else 1.5)
+    x = rng.normal(size=(4, 4) if loss == "hinge" else 4) / (2 if is_steep else 1)
     return x, a, rng.integers(4) if loss == "hinge" else rng.normal() / 2, alpha

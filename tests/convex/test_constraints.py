@@ -13,9 +13,10 @@ from robust_sgd.convex.models import MODELS
 
 BUNDLES = ("bundle", "bundle_floored")
 REFUSED = {
-    *product(("hinge", "phase", "deconvolution"), BUNDLES, (Ball, Box)),
-    *product(("hinge", "phase", "deconvolution"), ["proximal"], [Box]),
+    *product(("hinge", "phase", "phase_squared", "deconvolution"), BUNDLES, (Ball, Box)),
+    *product(("hinge", "phase", "phase_squared", "deconvolution"), ["proximal"], [Box]),
     ("hinge", "prox_linear", Box),
+    *product(["phase_squared"], ["prox_linear"], (Ball, Box)),
 }
 SOLVED = [each for each in product(LOSSES, MODELS, (Ball, Box)) if each not in REFUSED]
 

@@ -14,7 +14,8 @@ from robust_sgd.convex.losses import LOSSES
 from robust_sgd.convex.models import MODELS
 
 CASES = list(map(json.loads, (Path(__file__).parent / "one-step.jsonl").read_text().splitlines()))
-UNSUITED = [(loss, m) for loss in ("phase", "deconvolution") for m in ("bundle", "bundle_floored")]
+NONCONVEX = ("phase", "phase_squared", "deconvolution")
+UNSUITED = [(loss, model) for loss in NONCONVEX for model in ("bundle", "bundle_floored")]
 PAIRS = [(loss, model) for loss in LOSSES for model in MODELS if (loss, model) not in UNSUITED]
 
 
@@ -60,6 +61,19 @@ def test_the_floored_bundle_has_its_closed_form_on_the_squared_loss(u):
     alpha, s = u / 4, 4
     c = alpha * (1 - u) if u <= 0.5 else min(alpha / 2, 3 / (4 * s))
     assert step([3], [2], 1, alpha, "squared", "bundle_floored") == pytest.approx(3 - c * 5 * 2)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_prox_linear_step_is_another_models_except_on_the_smooth_phase_loss(loss):
+    rng = np.random.default_rng(0)
+    alike = {"linear", "truncated", "proximal"}
+    for x, a, b, _ in (random_step(rng, loss) for _ in range(10)):
+        ours = step(x, a, b, 20, loss, "prox_linear")
+        alike = {model for model in alike if np.allclose(step(x, a, b, 20, loss, model), ours)}
+    if loss in NONCONVEX:
+        assert alike == (set() if loss == "phase_squared" else {"truncated"})
+    else:
+        assert "proximal" in alike
 
 
 @pytest.mark.parametrize(("loss", "model"), UNSUITED)

@@ -144,10 +144,10 @@ def bundle_floored(loss: Loss) -> Step:
 def prox_linear(loss: Loss) -> Step:
     """For f = h(c(x)), m(y) = h(c(x) + ∇c(x)ᵀ(y − x)).
 
-    The convex losses have a linear c, so m is f. The others have h = |·|, whose minimiser is the
-    truncated model's.
+    The convex losses have a linear c, so m is f. Where h = |·|, the minimiser is the truncated
+    model's. Any other loss brings its own step.
     """
-    return proximal(loss) if loss.convex else truncated(loss)
+    return loss.prox_linear or (proximal(loss) if loss.convex else truncated(loss))
 
 
 def proximal(loss: Loss) -> Step:

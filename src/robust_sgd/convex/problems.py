@@ -174,15 +174,16 @@ class ProblemKind(NamedTuple):
 
 
 RESIDUAL_LOSSES = ("squared", "absolute", "huber", "quartic")
+PHASE_LOSSES = ("phase", "phase_squared")
 OF_LOSS = ("time", "objective")
 OF_BOTH = (*OF_LOSS, "distance", "path")
 PROBLEMS = {
     "regression": ProblemKind(regression, RESIDUAL_LOSSES, OF_BOTH, one_solution=True),
     "least_squares": ProblemKind(least_squares, RESIDUAL_LOSSES, OF_BOTH, one_solution=True),
     "classification": ProblemKind(classification, ("hinge",), (*OF_LOSS, "test_error")),
-    "phase_retrieval": ProblemKind(phase_retrieval, ("phase",), OF_BOTH, up_to_sign=True),
+    "phase_retrieval": ProblemKind(phase_retrieval, PHASE_LOSSES, OF_BOTH, up_to_sign=True),
     "robust_phase_retrieval": ProblemKind(
-        robust_phase_retrieval, ("phase",), OF_BOTH, up_to_sign=True
+        robust_phase_retrieval, PHASE_LOSSES, OF_BOTH, up_to_sign=True
     ),
     "projections": ProblemKind(projections, ("halfspace",), OF_LOSS),
     "deconvolution": ProblemKind(deconvolution, ("deconvolution",), OF_LOSS),

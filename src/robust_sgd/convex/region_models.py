@@ -44,6 +44,8 @@ def prox_linear(loss: Loss, region: str) -> SiteStep:
     """From outside the set, P(x) may lie past the zero of |tangent|, and the step goes back."""
     if loss.convex:
         return proximal(loss, region)
+    if loss.prox_linear:
+        raise ValueError("it has no constrained step")
     return until_the_tangent_is_zero(loss, region, may_go_back=True)
 
 
@@ -97,12 +99,8 @@ def proximal_in_ball(loss: Loss) -> SiteStep:
 
     @inlined
     def step(site: Site, z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
-        radius, xx, rho, scores = (
-            site.bounds[0, 0, 0],
-            squared_norm(site.x),
-            weak_convexity(s),
-            w[1],
-        )
+        radius, xx, rho = site.bounds[0, 0, 0], squared_norm(site.x), weak_convexity(s, b)
+        scores = w[1]
         theta, low, high = 1.0, 0.0, 1.0
         for _ in range(MOST_ITERATIONS):
             xc = 0.0

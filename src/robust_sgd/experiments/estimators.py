@@ -16,7 +16,12 @@ class Estimator(NamedTuple):
 
 
 def fitted(regressor: Any, A: Array, b: Array) -> Any:
-    with warnings.catch_warnings(action="ignore"):  # a fit that stops early is judged as it is
+    from sklearn import config_context
+
+    with (
+        warnings.catch_warnings(action="ignore"),  # a fit that stops early is judged as it is
+        config_context(assume_finite=True, skip_parameter_validation=True),  # RANSAC fits often
+    ):
         return regressor.fit(A, b)
 
 
@@ -37,7 +42,8 @@ def median(A: Array, b: Array, seed: int, eps: float) -> Array:
     from sklearn.linear_model import QuantileRegressor
 
     # Its default penalty of 1 would set most weights to zero.
-    return np.asarray(fitted(QuantileRegressor(alpha=0, fit_intercept=False), A, b).coef_)
+    regressor = QuantileRegressor(alpha=0, fit_intercept=False, solver="highs-ipm")
+    return np.asarray(fitted(regressor, A, b).coef_)
 
 
 def ransac(A: Array, b: Array, seed: int, eps: float) -> Array:

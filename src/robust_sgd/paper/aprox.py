@@ -134,6 +134,18 @@ def bundle(experiment: Evidence) -> Finding:
 
 
 @claim(
+    "aprox-prox-linear",
+    TALK,
+    "The prox-linear model tolerates far more step sizes than SGD.",
+    "aprox-prox-linear",
+)
+def prox_linear(experiment: Evidence) -> Finding:
+    case = Case("smooth phase retrieval", far_wider(experiment.frame, "prox_linear"))
+    remark = "On our other losses, its step is the truncated or the proximal one."
+    return Finding([case], WIDER, remark)
+
+
+@claim(
     "aprox-blow-up",
     TALK,
     "On least squares, SGD can blow up where the proximal method does not.",
@@ -175,4 +187,4 @@ def draw_sensitivity(table: pd.DataFrame) -> Drawing:
 RESULTS = [
     Result("aprox-sensitivity", time_table, draw_sensitivity, experiments=("aprox-sensitivity",))
 ]
-CLAIMS = [step_sizes, tuned_step_sizes, other_problems, bundle, nothing_worse, blow_up]
+CLAIMS = [step_sizes, tuned_step_sizes, other_problems, bundle, prox_linear, nothing_worse, blow_up]

@@ -120,6 +120,12 @@ def test_the_headlines_are_few_and_each_needs_its_claims_to_be_tested():
     [left_out] = set(headlines(rows)) - set(headlines(without_cifar))
     assert left_out.evidence.startswith("cifar-")
 
+    def without_a_column(name):
+        return [{key: row[key] for key in row if key != "gain_low"} for row in rows(name)]
+
+    with pytest.raises(KeyError, match="gain_low"):
+        headlines(without_a_column)
+
 
 @pytest.mark.parametrize(
     ("low", "high", "outdated", "words"),

@@ -124,6 +124,26 @@ def test_an_own_entry_uses_published_seeds_and_trains_only_the_rest(built):
     assert [(row["n"], row["source"]) for row in built.table("mine")] == [("2", "mixed")] * 2
 
 
+def test_a_listed_edit_trains_only_new_runs_and_holds_no_table_back(built):
+    for file in ("networks/fused/steps.py", "experiments/labelling.py"):
+        built.write(f"src/robust_sgd/{file}", built.read(f"src/robust_sgd/{file}") + "UNUSED = 1\n")
+    program = "from robust_sgd.experiments.versions import *; print(part_digest('fused'))"
+    digest, [old] = built.python("-c", program).strip(), built.root.glob("results/runs/digits/*")
+    listed = f'fused: ["{digest}", "{old.name.partition("-")[0]}", '
+    built.edit("data/training-digests.yaml", "fused: [", listed)
+    built.write("results/tables/digits.csv", "edited")
+    scheduled = built.scheduled("--config", "only=digits")
+    assert set(scheduled) == {"tabulate", "draw"}
+
+    built.edit("config/networks.yaml", "columns: 0.5, seeds: 2", "columns: [0.5, sgd], seeds: 2")
+    scheduled = built.scheduled("--config", "only=digits")
+    assert (scheduled["compile_engine"], scheduled["corrupt_labels"], scheduled["train"]) == (
+        1,
+        2,
+        2,
+    )
+
+
 def test_editing_training_code_reruns_cheap_runs_and_leaves_costly_ones_stale(built, retrained):
     costly, curves = built.snapshot("results/runs/table2/*/*"), built.table("digits")
     built.edit("src/robust_sgd/networks/training.py", "[initial * factor", "[2 * initial * factor")

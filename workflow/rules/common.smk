@@ -8,7 +8,7 @@ from pathlib import Path
 from robust_sgd.common.digests import code_digest, content_digest, digest_of, text_digest
 from robust_sgd.common.errors import one_message
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.experiments.run_data import DOWNLOADS, data_hash, downloads_of
+from robust_sgd.experiments.run_data import DOWNLOADS, downloads_of
 from robust_sgd.experiments.sample_files import labels_file
 from robust_sgd.paper.printed import PAPER_FILE
 from robust_sgd.paper.topics import CLAIMS_RESULT
@@ -26,6 +26,7 @@ from robust_sgd.workflow.resources import memory_mb, minutes
 with one_message():
     options = Options.from_config(config)
 held_until_exit = ExitStack()
+ENGINE_MARKER = "results/stamps/fused-" + code_digest("robust_sgd.networks.fused.steps")
 
 
 def lock_until_exit():
@@ -91,17 +92,18 @@ def data_of(run):
 
 
 def training_inputs(wildcards):
-    """They are ancient only for a finished run, which must not train again when they are remade.
+    """A finished run must not train again, so it lists only what exists, and that as ancient.
 
-    Snakemake passes over every job behind an ancient input that is being remade.
+    Digests in their paths keep those files from being remade. That matters, since Snakemake passes
+    over every job behind an ancient input that is being remade.
     """
     run = run_of(wildcards)
-    files = {
-        "labels": paths([labels_file(workspace, run.spec)]),
-        "engine": ["results/stamps/fused.compiled"] if run.engine == "fused" else [],
-    }
-    is_finished = (workspace.results / wildcards.folder / f"{wildcards.run}.json").exists()
-    return {name: ancient(each) if is_finished else each for name, each in files.items()}
+    files = {"labels": labels_file(workspace, run.spec)}
+    if run.engine == "fused":
+        files["engine"] = workspace.root / ENGINE_MARKER
+    if (workspace.results / wildcards.folder / f"{wildcards.run}.json").exists():
+        return {name: ancient(paths([file])) for name, file in files.items() if file.exists()}
+    return {name: paths([file]) for name, file in files.items()}
 
 
 def device_arguments(wildcards):

@@ -1,7 +1,7 @@
 # Before any training, so that many jobs do not fill numba's cache at once.
 rule compile_engine:
     output:
-        marker=touch("results/stamps/fused.compiled"),
+        marker=touch(ENGINE_MARKER),
     log:
         "results/logs/compile_engine.log",
     priority: 2
@@ -11,8 +11,7 @@ rule compile_engine:
         mem_mb=1000,
         runtime=10,
     params:
-        python=options.python,
-        code=code_digest("robust_sgd.networks.fused.steps"),
+        python=untracked(lambda _: options.python),
     message:
         "compile the fused engine"
     shell:

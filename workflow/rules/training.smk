@@ -25,7 +25,7 @@ rule fetch_dataset:
 # One file serves all runs with the same data, noise, rate and seed.
 rule corrupt_labels:
     input:
-        data=lambda wildcards: ancient(data_of(run_with(wildcards.labels))),
+        data=lambda wildcards: data_of(run_with(wildcards.labels)),
     output:
         labels="results/labels/{labels}.csv",
     log:
@@ -40,8 +40,6 @@ rule corrupt_labels:
         python=untracked(lambda _: options.python),
         run=untracked(lambda wildcards: run_arguments(run_with(wildcards.labels).full_name)),
         study=untracked(study),
-        data_hash=lambda wildcards: data_hash(run_with(wildcards.labels).spec),
-        code=code_digest("robust_sgd.experiments.labelling"),
     message:
         "labels {wildcards.labels}"
     shell:

@@ -3,17 +3,20 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from robust_sgd.common.digests import code_digest, text_digest
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.spreadsheets import as_text
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.datasets.registry import dataset_named
 from robust_sgd.experiments.labelling import Labelling
 from robust_sgd.experiments.measuring import area_under_the_margin, is_kept, suspicion_of
+from robust_sgd.experiments.run_data import data_hash
 from robust_sgd.experiments.training import Training
 from robust_sgd.networks.methods import SGD
 from robust_sgd.records.specs import Spec
@@ -22,11 +25,18 @@ DECIDE_THE_LABELS = {"dataset", "noise", "eps", "seed", "train_size", "imbalance
 
 
 def labels_file(workspace: Workspace, spec: Spec) -> Path:
-    """All runs with the same data, noise and seed share it."""
-    drawing = spec.model_dump(include=DECIDE_THE_LABELS)
-    return (
-        workspace.labels / f"{Spec(**drawing, column=SGD).id.replace(f'-{SGD}-seed', '-seed')}.csv"
-    )
+    """All runs with the same data, noise and seed share it.
+
+    Its name ends with a digest of the data and of the code that draws it, so it is never stale.
+    """
+    drawing = Spec(**spec.model_dump(include=DECIDE_THE_LABELS), column=SGD)
+    digest = text_digest(data_hash(spec), labelling_digest())[:8]
+    return workspace.labels / f"{drawing.id.replace(f'-{SGD}-seed', '-seed')}-{digest}.csv"
+
+
+@cache
+def labelling_digest() -> str:
+    return code_digest(Labelling.__module__)
 
 
 def read_labels(file: Path, spec: Spec) -> Labelling:

@@ -54,6 +54,7 @@ class OwnFile(Frozen):
 
 
 PLACES: dict[str, OwnFile] = {}
+"""Where each name's file is. A name holds the digest of its content, so no entry can go stale."""
 
 
 def remember(file: OwnFile) -> OwnFile:

@@ -9,9 +9,19 @@ from typing import NamedTuple
 
 from robust_sgd.analysis.agreement import count_agreements
 from robust_sgd.common.words import counted
-from robust_sgd.paper.quoting import Row, Rows, decades_words, gain_words, one, spread_words, where
+from robust_sgd.paper.quoting import (
+    NoSuchRow,
+    Row,
+    Rows,
+    decades_words,
+    gain_words,
+    one,
+    spread_words,
+    where,
+)
 
-Claims = dict[str, Row]
+Claims = list[Row]
+"""Those that were tested."""
 ERRATA = "errata"
 REPLICATES = {
     "holds": "replicates",
@@ -37,12 +47,16 @@ class Headline(NamedTuple):
 
 def headlines(rows: Rows) -> list[Headline]:
     """Each is left out unless its claims were tested, and its tables have the rows it quotes."""
-    claims = {row["id"]: row for row in rows("claims") if row["verdict"] != "not tested"}
+    claims = [row for row in rows("claims") if row["verdict"] != "not tested"]
     found = []
     for write in WRITERS:
-        with suppress(LookupError):
+        with suppress(NoSuchRow):
             found.append(write(claims, rows))
     return found
+
+
+def replicates(claims: Claims, name: str) -> str:
+    return REPLICATES[one(claims, id=name)["verdict"]]
 
 
 def share(claim: Row) -> str:
@@ -56,21 +70,21 @@ def tally(cells: list[Row]) -> str:
 
 def cifar(claims: Claims, rows: Rows) -> Headline:
     lead = "Table 4 (CIFAR-10) was not run at the paper's scale."
-    if "mkl-table4" in claims:
-        lead = f"Table 4 (CIFAR-10) {REPLICATES[claims['mkl-table4']['verdict']]}."
+    if where(claims, id="mkl-table4"):
+        lead = f"Table 4 (CIFAR-10) {replicates(claims, 'mkl-table4')}."
     mkl = one(rows("table4-medium"), column="0.5")
     detail = (
         f"With a quarter of the width and a tenth of the epochs, at 20% wrong labels, MKL-SGD "
         f"gains {gain_words(mkl)} over SGD. It all but loses a class in "
-        f"{share(claims['cifar-medium-starvation'])} runs."
+        f"{share(one(claims, id='cifar-medium-starvation'))} runs."
     )
     return Headline(lead, detail, "cifar-medium")
 
 
 def table2(claims: Claims, rows: Rows) -> Headline:
-    lead = f"Table 2 (MNIST, directed noise) {REPLICATES[claims['mkl-table2']['verdict']]}."
+    lead = f"Table 2 (MNIST, directed noise) {replicates(claims, 'mkl-table2')}."
     detail = f"{tally(rows('table2')).capitalize()}."
-    with suppress(LookupError):
+    with suppress(NoSuchRow):
         gains = where(rows("effects"), setting=NOISIEST, method="0.6")
         last, stopped, best = (
             one(gains, over=each) for each in ("sgd", "early-stopping", "best-epoch")
@@ -85,7 +99,7 @@ def table2(claims: Claims, rows: Rows) -> Headline:
 
 
 def table3(claims: Claims, rows: Rows) -> Headline:
-    lead = f"Table 3 (random noise) {REPLICATES[claims['mkl-table3']['verdict']]} as printed."
+    lead = f"Table 3 (random noise) {replicates(claims, 'mkl-table3')} as printed."
     detail = f"At the paper's scale, {tally(rows('table3'))}."
     differing = where(rows("table3"), verdict="differs")
     if gaps := [float(cell["mean"]) - float(cell["paper"]) for cell in differing]:
@@ -100,21 +114,21 @@ def table3(claims: Claims, rows: Rows) -> Headline:
 def regression(claims: Claims, rows: Rows) -> Headline:
     cells = where(rows("mkl-fig3"), eps="0.4", noise_variance="1.0", kappa="1.0")
     sgd, mkl = (one(cells, selection=each) for each in ("uniform", "min2"))
-    lead = f"MKL-SGD's gain on regression {REPLICATES[claims['mkl-regression']['verdict']]}."
+    lead = f"MKL-SGD's gain on regression {replicates(claims, 'mkl-regression')}."
     detail = (
         f"With noise and 40% outliers among 1,000 samples, it ends {spread_words(mkl)} from the "
         f"true weights and SGD {spread_words(sgd)}: medians of {mkl['trials']} seeds, with their "
         f"middle 90%. If outliers are added to the targets and do not replace them, it loses in "
-        f"{counted(int(claims['mkl-added-outliers']['against']), 'setting')}."
+        f"{counted(int(one(claims, id='mkl-added-outliers')['against']), 'setting')}."
     )
     return Headline(lead, detail, "mkl-regression")
 
 
 def aprox(claims: Claims, rows: Rows) -> Headline:
-    claim, cells = claims["aprox-step-sizes"], rows("aprox-regression-low-noise")
+    claim, cells = one(claims, id="aprox-step-sizes"), rows("aprox-regression-low-noise")
     lead = f"aProx's tolerance of step sizes {REPLICATES[claim['verdict']]}."
     detail = (
-        f"On noisy least squares (1,000 × 40), most of {cells[0]['trials']} trials succeed over "
+        f"On noisy least squares (1,000 × 40), most of {one(cells)['trials']} trials succeed over "
         f"{decades_words(cells, 'truncated')} decades of step size with the truncated model, and "
         f"over {decades_words(cells, 'linear')} with SGD, on a grid of half decades."
     )
@@ -139,7 +153,9 @@ def auto(claims: Claims, rows: Rows) -> Headline:
         f"it shows a gain in {len(shown)} of {len(clustering)} settings: "
         f"{'; '.join(shown) or 'none'}."
     )
-    return Headline(lead, f"{detail} No rival was tuned.", claims["auto-beats-rivals"]["id"])
+    return Headline(
+        lead, f"{detail} No rival was tuned.", one(claims, id="auto-beats-rivals")["id"]
+    )
 
 
 def is_a_gain(row: Row) -> bool:
@@ -147,8 +163,8 @@ def is_a_gain(row: Row) -> bool:
 
 
 def proofs(claims: Claims, rows: Rows) -> Headline:
-    statements = [claim for claim in claims.values() if claim["note"]]
-    serious = [claims[each] for each in CHANGE_A_CONCLUSION if claims[each]["verdict"] == "fails"]
+    statements = [claim for claim in claims if claim["note"]]
+    serious = [one(claims, id=each, verdict="fails") for each in CHANGE_A_CONCLUSION]
     mended = sum(claim["verdict"] != "holds" for claim in statements) - len(serious)
     lead = (
         f"Of {len(statements)} formal statements, {len(serious)} fail in a way that changes a "

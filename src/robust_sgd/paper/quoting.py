@@ -9,13 +9,19 @@ Rows = Callable[[str], list[Row]]
 """Reads a result's CSV file, by its name."""
 
 
+class NoSuchRow(LookupError):
+    """A table lacks what a sentence would quote."""
+
+
 def where(rows: list[Row], **values: str) -> list[Row]:
-    return [row for row in rows if values.items() <= row.items()]
+    return [row for row in rows if all(row[key] == value for key, value in values.items())]
 
 
 def one(rows: list[Row], **values: str) -> Row:
-    """Raises a LookupError if the table has no such row."""
-    return where(rows, **values)[0]
+    """The first row with these values."""
+    if found := where(rows, **values):
+        return found[0]
+    raise NoSuchRow(values)
 
 
 def signed(value: str | float) -> str:

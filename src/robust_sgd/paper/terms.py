@@ -35,7 +35,7 @@ TERMS = [
     Term("ELR", "ELR", "Other authors' loss, which holds each sample to its earlier predictions."),
     Term(
         "Self",
-        r"\bSelf\b|>self<",
+        r"\bSelf\b",
         "Auto without its clustering: a label stays if it is the best guess.",
     ),
     Term("By label", "by label", "MKL-SGD with each loss ranked among those of its own label."),

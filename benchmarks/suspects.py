@@ -1,6 +1,6 @@
 """`robust-sgd suspects` against cleanlab, and its cost as the rows grow.
 
-It needs `pip install cleanlab`. More tables can be given as FILE.csv:TARGET.
+More tables can be given as FILE.csv:TARGET.
 cleanlab gets five-fold predictions from each of two of scikit-learn's classifiers.
 """
 

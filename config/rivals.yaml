@@ -90,6 +90,7 @@ cifar10n:
         - elr
         - self
         - auto
+        - {name: cleanlab, seeds: 1}
         - oracle
     aggregate: {noise: human-aggregate, columns: [sgd, elr, auto]} # 9%
     clean: {noise: random, eps: 0, columns: [sgd, auto], seeds: 2}

@@ -98,6 +98,7 @@ newer-methods:
     - {name: weak-elr, method: elr, parameters: {strength: 1, beta: 0.9}}
     - {name: by-label, keep: 0.6, selection: by_label}
     - auto
+    - {name: cleanlab, parameters: {folds: 2}}
   train_size: 1000
   schedule: cosine
   validation: 0.1

@@ -1,6 +1,7 @@
 """Each rival against its formula, or against a plain PyTorch loop written from its description."""
 
 import copy
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,9 +10,10 @@ import torch
 from rules import TASK, lowest
 from torch.nn.functional import cross_entropy
 
+from robust_sgd.common.errors import UserError
 from robust_sgd.experiments.measuring import measure
 from robust_sgd.experiments.run_data import load_data
-from robust_sgd.experiments.training import Training
+from robust_sgd.experiments.training import BetweenEpochs, Training
 from robust_sgd.networks.engine import split_weights
 from robust_sgd.networks.engines import ENGINES
 from robust_sgd.networks.method import Batch
@@ -119,6 +121,34 @@ def test_itlm_keeps_the_lowest_losses_of_its_rounds_best_epoch_and_starts_again(
     assert set(itlm.kept()) == set(losses.argsort()[:right].tolist())
     np.testing.assert_equal(itlm.engine.weights(), itlm.start)
     assert list(itlm.epochs())[-1] == 5 * 5 + 40
+
+
+def test_cleanlab_judges_each_label_by_a_network_that_never_trained_on_it(downloads):
+    from cleanlab.filter import find_label_issues
+
+    training = started(downloads, "cleanlab", epochs=6, parameters={"folds": 3})
+    (inputs, labels), predicted = training.examples, np.full((200, 10), np.nan)
+    for _ in range(3):
+        np.testing.assert_equal(training.engine.weights(), training.start)
+        unseen, twin = np.setdiff1d(range(200), training.kept()), copy.copy(training.method)
+        assert np.isnan(predicted[unseen]).all()
+        assert np.ptp(np.bincount(labels[unseen]) - np.bincount(labels) / 3) < 2
+        training.method.end_epoch = lambda network: None
+        for _ in range(6):
+            training.train_next_epoch()
+        predicted[unseen] = torch.tensor(training.engine.logits(inputs[unseen])).softmax(1)
+        training.method = twin
+        twin.end_epoch(BetweenEpochs(training))
+    trusted = ~find_label_issues(labels, predicted, n_jobs=1)
+    assert np.array_equal(training.kept(), np.flatnonzero(trusted))
+    assert training.method.suspicion == pytest.approx(-predicted[range(200), labels], abs=1e-6)
+    assert list(training.epochs())[-1] == 4 * 6
+
+
+def test_without_its_package_cleanlab_says_what_to_install(downloads, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cleanlab", None)
+    with pytest.raises(UserError, match="pip install cleanlab"):
+        started(downloads, "cleanlab").train_next_epoch()
 
 
 def test_self_keeps_the_labels_that_the_averaged_prediction_guesses(downloads):

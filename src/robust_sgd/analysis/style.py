@@ -118,7 +118,9 @@ NAMED_LOOKS = {
 }
 RIVAL_LOOKS = [
     {"color": color, "linestyle": ":", "marker": marker}
-    for color, marker in zip([GREY, GREEN, PURPLE, SKY, DARK_PURPLE, BROWN], "x<>phd", strict=True)
+    for color, marker in zip(
+        [GREY, GREEN, PURPLE, SKY, DARK_PURPLE, BROWN, BLUE], "x<>phd+", strict=True
+    )
 ]
 OWN_LOOKS = [
     {"color": color, "linestyle": "-", "marker": marker}

@@ -46,6 +46,8 @@ NOTES = [
     "labels, held out; it has ± half its 95% t interval. All values are means over seeds.",
     "AUC, precision and recall are those of finding the wrong labels, for the methods that score "
     "samples. The AUC by margin scores the same run's samples by their area under the margin.",
+    "cleanlab judges five-fold predictions of the same network, which is then trained without the "
+    "labels that it flags.",
 ]
 RIVALS = ("gce", "itlm", "coteaching", "elr")
 CLEAN_MARGIN = 1.0

@@ -4,6 +4,7 @@ from robust_sgd.networks.method import Method
 from robust_sgd.networks.methods.auto import Auto
 from robust_sgd.networks.methods.baselines import EarlyStopping, Oracle, TrueLabels
 from robust_sgd.networks.methods.by_label import ByLabel
+from robust_sgd.networks.methods.confident import ConfidentLearning
 from robust_sgd.networks.methods.coteaching import Coteaching
 from robust_sgd.networks.methods.elr import Elr
 from robust_sgd.networks.methods.gce import Gce
@@ -22,6 +23,7 @@ METHODS: dict[str, type[Method]] = {
     "coteaching": Coteaching,
     "elr": Elr,
     "self": SelfEnsemble,
+    "cleanlab": ConfidentLearning,
 }
 """By a column's `method`."""
 SELECTIONS: dict[str, type[MklSgd]] = {"lowest": MklSgd, "random": AtRandom, "by_label": ByLabel}

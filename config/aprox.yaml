@@ -114,9 +114,9 @@ aprox-deconvolution:
 aprox-prox-linear:
   <<: *least-squares
   title: The prox-linear model on smooth phase retrieval
-  caption: The loss is ¼(⟨a, x⟩² − b)², on which all four models differ. There is no noise.
+  caption: The loss is the Huber loss of ⟨a, x⟩² − b, on which all four models differ. There is no noise.
   problem: phase_retrieval
-  loss: phase_squared
+  loss: phase_huber
   models: [linear, truncated, prox_linear, proximal]
   stepsizes: *wider
   accuracy: 0.001

@@ -41,9 +41,7 @@ for loss, model in pairs * 30:
     x, y, z = rng.normal(size=(3, 3, 4) if loss == "hinge" else (3, 4))
     b = rng.integers(3) if loss == "hinge" else rng.normal()
     m, (f, g) = model_function(x, a, b, alpha, loss, model), loss_and_gradient(x, a, b, loss)
-    ceiling = (
-        loss_and_gradient(y, a, b, loss)[0] + weak_convexity(a, b, loss) * norm(y - x) ** 2 / 2
-    )
+    ceiling = loss_and_gradient(y, a, b, loss)[0] + weak_convexity(a, loss) * norm(y - x) ** 2 / 2
     slope = (m(x + 1e-7 * z) - m(x - 1e-7 * z)) / 2e-7
     sides["convex"].append((m((y + z) / 2), (m(y) + m(z)) / 2))
     sides["lower bound"].append((m(y), ceiling))

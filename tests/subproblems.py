@@ -6,6 +6,10 @@ from scipy.optimize import minimize
 from robust_sgd.convex import Ball
 
 
+def huber(residual):
+    return residual**2 / 2 if abs(residual.real) <= 1 else np.sign(residual.real) * residual - 0.5
+
+
 def pieces(loss, y, a, b):
     """Smooth functions of the flat point y, of which the loss is the largest."""
     if loss == "hinge":
@@ -13,16 +17,15 @@ def pieces(loss, y, a, b):
         return np.append(np.delete(1 + scores - scores[b], b), 0)
     z, half = a @ y, len(a) // 2
     product = (a[:half] @ y[:half]) * (a[half:] @ y[half:])
-    side = np.sign((z - b).real)
     return np.array(
         {
             "squared": [(z - b) ** 2 / 2],
             "quartic": [(z - b) ** 4 / 4],
             "absolute": [z - b, b - z],
-            "huber": [(z - b) ** 2 / 2 if abs((z - b).real) <= 1 else side * (z - b) - 0.5],
+            "huber": [huber(z - b)],
             "halfspace": [(z - b) / np.linalg.norm(a), 0],
             "phase": [z**2 - b, b - z**2],
-            "phase_squared": [(z**2 - b) ** 2 / 4],
+            "phase_huber": [huber(z**2 - b)],
             "deconvolution": [product - b, b - product],
         }[loss]
     )
@@ -71,11 +74,10 @@ def generic_step(x, a, b, alpha, loss, model, constraint=None, lines=2):
 
     x = x.ravel()
     rho = {"phase": 2 * a @ a, "deconvolution": np.linalg.norm(a.reshape(2, -1), axis=1).prod()}
-    rho["phase_squared"] = max(b, 0) * a @ a
-    if (model, loss) == ("prox_linear", "phase_squared"):
-        [slope] = jacobian(lambda y: np.array([(a @ y) ** 2]), x)
-        residual = (a @ x) ** 2 - b
-        return minimiser(lambda y: [(residual + slope @ (y - x)) ** 2 / 4], x, alpha, constraint)
+    rho["phase_huber"] = rho["phase"]
+    if (model, loss) == ("prox_linear", "phase_huber"):
+        residual, slope = (a @ x) ** 2 - b, jacobian(lambda y: (a @ y) ** 2, x)
+        return minimiser(lambda y: [huber(residual + slope @ (y - x))], x, alpha, constraint)
     if model == "prox_linear" and loss in rho:  # a convex loss's inner map is linear already
         slopes = jacobian(f, x)
         return minimiser(lambda y: f(x) + slopes @ (y - x), x, alpha, constraint)
@@ -91,7 +93,6 @@ def generic_step(x, a, b, alpha, loss, model, constraint=None, lines=2):
 
 def random_step(rng, loss):
     """x, a, b and α."""
-    is_steep = loss in ("quartic", "phase_squared")
-    a, alpha = rng.normal(size=4) / 2, 10 ** rng.uniform(-2, 0.3 if is_steep else 1.5)
-    x = rng.normal(size=(4, 4) if loss == "hinge" else 4) / (2 if is_steep else 1)
+    a, alpha = rng.normal(size=4) / 2, 10 ** rng.uniform(-2, 0.3 if loss == "quartic" else 1.5)
+    x = rng.normal(size=(4, 4) if loss == "hinge" else 4) / (2 if loss == "quartic" else 1)
     return x, a, rng.integers(4) if loss == "hinge" else rng.normal() / 2, alpha

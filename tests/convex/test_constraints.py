@@ -13,10 +13,10 @@ from robust_sgd.convex.models import MODELS
 
 BUNDLES = ("bundle", "bundle_floored")
 REFUSED = {
-    *product(("hinge", "phase", "phase_squared", "deconvolution"), BUNDLES, (Ball, Box)),
-    *product(("hinge", "phase", "phase_squared", "deconvolution"), ["proximal"], [Box]),
+    *product(("hinge", "phase", "phase_huber", "deconvolution"), BUNDLES, (Ball, Box)),
+    *product(("hinge", "phase", "phase_huber", "deconvolution"), ["proximal"], [Box]),
     ("hinge", "prox_linear", Box),
-    *product(["phase_squared"], ["prox_linear"], (Ball, Box)),
+    *product(["phase_huber"], ["prox_linear"], (Ball, Box)),
 }
 SOLVED = [each for each in product(LOSSES, MODELS, (Ball, Box)) if each not in REFUSED]
 

@@ -14,7 +14,7 @@ from robust_sgd.convex.losses import LOSSES
 from robust_sgd.convex.models import MODELS
 
 CASES = list(map(json.loads, (Path(__file__).parent / "one-step.jsonl").read_text().splitlines()))
-NONCONVEX = ("phase", "phase_squared", "deconvolution")
+NONCONVEX = ("phase", "phase_huber", "deconvolution")
 UNSUITED = [(loss, model) for loss in NONCONVEX for model in ("bundle", "bundle_floored")]
 PAIRS = [(loss, model) for loss in LOSSES for model in MODELS if (loss, model) not in UNSUITED]
 
@@ -71,7 +71,7 @@ def test_the_prox_linear_step_is_another_models_except_on_the_smooth_phase_loss(
         ours = step(x, a, b, 20, loss, "prox_linear")
         alike = {model for model in alike if np.allclose(step(x, a, b, 20, loss, model), ours)}
     if loss in NONCONVEX:
-        assert alike == (set() if loss == "phase_squared" else {"truncated"})
+        assert alike == (set() if loss == "phase_huber" else {"truncated"})
     else:
         assert "proximal" in alike
 

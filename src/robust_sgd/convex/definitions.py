@@ -18,10 +18,10 @@ def loss_and_gradient(x: Array, a: Array, b: float, loss: str) -> tuple[float, A
     return float(value), (slopes[:, None] * features).reshape(x.shape)
 
 
-def weak_convexity(a: Array, b: float, loss: str) -> float:
+def weak_convexity(a: Array, loss: str) -> float:
     """The ρ for which the sample's loss plus ρ‖x‖²/2 is convex."""
     [norms] = as_samples(loss, a[None], np.zeros(1), a.size).norms
-    return float(LOSSES[loss].rho.py_func(norms, b))  # type: ignore[attr-defined]
+    return float(LOSSES[loss].rho.py_func(norms))  # type: ignore[attr-defined]
 
 
 def model_function(
@@ -35,11 +35,11 @@ def model_function(
         return loss_and_gradient(y, a, b, loss)[0] + rho / 2 * float(np.vdot(y - x, y - x))
 
     def linearised(y: Array) -> float:
-        if loss == "phase_squared":
-            return float(((a @ x) * (a @ (2 * y - x)) - b) ** 2 / 4)
+        if loss == "phase_huber":  # ⟨a, y⟩² becomes ⟨a, x⟩⟨a, 2y − x⟩
+            return loss_and_gradient(2 * y - x, (a @ x) * a, b, "huber")[0]
         return regularised(y) if LOSSES[loss].convex else abs(line(y))
 
-    (f, g), rho = loss_and_gradient(x, a, b, loss), weak_convexity(a, b, loss)
+    (f, g), rho = loss_and_gradient(x, a, b, loss), weak_convexity(a, loss)
     truncated_stepsize = min(stepsize, f / np.vdot(g, g)) if g.any() else 0
     line, far, near = (tangent(x - t * g) for t in (0, stepsize, truncated_stepsize))
     functions: dict[str, Function] = {

@@ -26,15 +26,15 @@ Step = Callable[[Array, Array, float, float, Array, Array], None]
 
 
 @inlined
-def no_rho(s: Array, b: float) -> float:
+def no_rho(s: Array) -> float:
     return 0.0
 
 
 class Loss(NamedTuple):
     value: Value
     proximal: Step
-    rho: Callable[[Array, float], float] = no_rho
-    """A nonconvex loss's weak convexity, from s and b. Its proximal step adds that term."""
+    rho: Callable[[Array], float] = no_rho
+    """A nonconvex loss's weak convexity, from s. Its proximal step adds that term."""
     blocks: Literal["one", "classes", "halves"] = "one"
     prox_linear: Step | None = None
     """That model's step, if it is neither the proximal nor the truncated one."""
@@ -165,7 +165,7 @@ def phase(z: Array, s: Array, b: float, g: Array) -> float:
 
 
 @inlined
-def phase_rho(s: Array, b: float) -> float:
+def phase_rho(s: Array) -> float:
     return float(2 * s[0])
 
 
@@ -179,34 +179,32 @@ def phase_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Arra
 
 
 @inlined
-def phase_squared(z: Array, s: Array, b: float, g: Array) -> float:
-    """¼(⟨a, x⟩² − b)²."""
+def phase_huber(z: Array, s: Array, b: float, g: Array) -> float:
+    """The Huber loss of the residual ⟨a, x⟩² − b."""
     residual: float = z[0] * z[0] - b
-    g[0] = z[0] * residual
-    return residual * residual / 4
+    slope = min(max(residual, -1.0), 1.0)
+    g[0] = 2 * z[0] * slope
+    return slope * (residual - slope / 2)
 
 
 @inlined
-def phase_squared_rho(s: Array, b: float) -> float:
-    return float(max(b, 0.0) * s[0])
+def phase_huber_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    """With ρ = 2‖a‖². The new residual falls as the slope there grows, so that is bisected."""
+    reach, low, high = 2 / (1 / alpha + phase_rho(s)), -1.0, 1.0
+    for _ in range(52):  # with more, the slope would round to −1, and the divisor could be 0
+        slope = (low + high) / 2
+        score = z[0] / (1 + reach * slope * s[0])
+        c[0] = reach * slope * score
+        if score * score - b >= slope:
+            low = slope
+        if score * score - b <= slope:
+            high = slope
 
 
 @inlined
-def phase_squared_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
-    """The new score y solves y³ + (pull − b)·y = pull·z, a cubic with one real root."""
-    if not s[0]:
-        c[0] = 0
-        return
-    pull = 1 / (alpha * s[0]) + max(b, 0.0)
-    root = math.sqrt((1 / (alpha * s[0]) + max(-b, 0.0)) / 3)
-    y = 2 * root * math.sinh(math.asinh(pull * z[0] / (2 * root**3)) / 3)
-    c[0] = (z[0] - y) / s[0]
-
-
-@inlined
-def gauss_newton(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
-    """The step on `phase_squared` with ⟨a, x⟩² linearised."""
-    c[0] = z[0] * (z[0] * z[0] - b) / (1 / alpha + 2 * z[0] * z[0] * s[0])
+def phase_huber_prox_linear(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    """A damped Gauss–Newton step, no longer than the Huber loss's slope allows."""
+    c[0] = 2 * z[0] * clip((z[0] * z[0] - b) / (1 / alpha + 4 * z[0] * z[0] * s[0]), -alpha, alpha)
 
 
 @inlined
@@ -218,14 +216,14 @@ def deconvolution(z: Array, s: Array, b: float, g: Array) -> float:
 
 
 @inlined
-def deconvolution_rho(s: Array, b: float) -> float:
+def deconvolution_rho(s: Array) -> float:
     return math.sqrt(s[0] * s[1])
 
 
 @inlined
 def deconvolution_proximal(z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
     """With ρ = ‖v‖‖w‖. The new residual falls as its multiplier t grows, so t is bisected."""
-    high = 1 / (1 / alpha + deconvolution_rho(s, b))
+    high = 1 / (1 / alpha + deconvolution_rho(s))
     low = -high
     for _ in range(64):
         t = (low + high) / 2
@@ -246,8 +244,8 @@ LOSSES = {
     "halfspace": Loss(halfspace, halfspace_proximal),
     "hinge": Loss(hinge, hinge_proximal, blocks="classes"),
     "phase": Loss(phase, phase_proximal, phase_rho),
-    "phase_squared": Loss(
-        phase_squared, phase_squared_proximal, phase_squared_rho, prox_linear=gauss_newton
+    "phase_huber": Loss(
+        phase_huber, phase_huber_proximal, phase_rho, prox_linear=phase_huber_prox_linear
     ),
     "deconvolution": Loss(deconvolution, deconvolution_proximal, deconvolution_rho, "halves"),
 }

@@ -174,7 +174,7 @@ class ProblemKind(NamedTuple):
 
 
 RESIDUAL_LOSSES = ("squared", "absolute", "huber", "quartic")
-PHASE_LOSSES = ("phase", "phase_squared")
+PHASE_LOSSES = ("phase", "phase_huber")
 OF_LOSS = ("time", "objective")
 OF_BOTH = (*OF_LOSS, "distance", "path")
 PROBLEMS = {

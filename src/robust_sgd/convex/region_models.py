@@ -99,8 +99,12 @@ def proximal_in_ball(loss: Loss) -> SiteStep:
 
     @inlined
     def step(site: Site, z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
-        radius, xx, rho = site.bounds[0, 0, 0], squared_norm(site.x), weak_convexity(s, b)
-        scores = w[1]
+        radius, xx, rho, scores = (
+            site.bounds[0, 0, 0],
+            squared_norm(site.x),
+            weak_convexity(s),
+            w[1],
+        )
         theta, low, high = 1.0, 0.0, 1.0
         for _ in range(MOST_ITERATIONS):
             xc = 0.0

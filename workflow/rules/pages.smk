@@ -8,6 +8,7 @@ rule execute_note:
         "results/logs/execute_note/{note}.log",
     wildcard_constraints:
         note=one_of(note.source.stem for note in plan.catalogue.notes),
+    priority: 2
     conda:
         "../envs/jobs.yaml"
     resources:

@@ -9,6 +9,7 @@ rule tabulate:
         "results/logs/tabulate/{name}.log",
     wildcard_constraints:
         name=names_of_results(typeset=False),
+    priority: 1  # figures go last, beside the table of claims, which waits for all else
     localrule: True
     conda:
         "../envs/jobs.yaml"

@@ -30,6 +30,7 @@ rule corrupt_labels:
         labels="results/labels/{labels}.csv",
     log:
         "results/logs/corrupt_labels/{labels}.log",
+    priority: 1
     localrule: True
     conda:
         "../envs/jobs.yaml"
@@ -59,6 +60,7 @@ rule train:
     wildcard_constraints:
         folder=folders_of_runs(on_gpu=False),
         run="[^/]+",
+    priority: 1
     conda:
         "../envs/jobs.yaml"
     resources:

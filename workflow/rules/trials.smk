@@ -6,7 +6,7 @@ rule run_trials:
         "results/logs/runs/{experiment}/{code}/{grid}.log",
     wildcard_constraints:
         experiment=one_of(name for name, each in plan.evidence.items() if each.trial_sets),
-    priority: 1  # the longest jobs go first, so that no core waits for one at the end
+    priority: 2  # the longest jobs go first, so that no core waits for one at the end
     conda:
         "../envs/jobs.yaml"
     resources:

@@ -78,16 +78,13 @@ def rankable(loss: float, z: Array) -> float:
 
 
 @inlined
-def place_of_rank(losses: Array, rank: int) -> int:
-    """Where the rank-th lowest loss is, counting from 1. It overwrites `losses`."""
-    lowest = 0
-    for _ in range(rank):
-        lowest, least = 0, losses[0]
-        for place in range(1, len(losses)):
-            lower = losses[place] < least
-            lowest, least = (place, losses[place]) if lower else (lowest, least)
-        losses[lowest] = math.inf
-    return lowest
+def next_lowest(losses: Array, lowest: int) -> int:
+    """Strike out the lowest loss, and say where the next is."""
+    losses[np.uintp(lowest)] = math.inf
+    found, least = 0, losses[0]
+    for place in range(1, len(losses)):
+        found, least = (place, losses[place]) if losses[place] < least else (found, least)
+    return found
 
 
 @inlined
@@ -124,13 +121,17 @@ def take_steps(
             sample, z = draws[step, 0], scores[0]
             score(features[sample], x, z)
         else:
+            picked, least = 0, math.inf
             for place in range(k):
                 sample, z = draws[step, place], scores[place]
                 score(features[sample], x, z)
-                loss = loss_value(z, norms[sample], targets[sample], move)
-                scratch.losses[place] = rankable(loss, z)
-            picked = np.uintp(place_of_rank(scratch.losses, rank))  # no test for a negative index
-            sample, z = draws[step, picked], scores[picked]
+                loss = rankable(loss_value(z, norms[sample], targets[sample], move), z)
+                picked, least = (place, loss) if loss < least else (picked, least)
+                scratch.losses[place] = loss
+            for _ in range(rank - 1):
+                picked = next_lowest(scratch.losses, picked)
+            # Unsigned, so that there is no test for a negative index.
+            sample, z = draws[step, np.uintp(picked)], scores[np.uintp(picked)]
         if not math.isfinite(z[0]):
             return step
 

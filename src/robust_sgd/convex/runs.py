@@ -19,7 +19,7 @@ from robust_sgd.convex.vectors import padded
 
 FIRST_CHUNK, MOST_DRAWS = 256, 2**15
 """Steps go in growing chunks, so that short runs are cheap and memory stays bounded."""
-MOST_SHARED_DRAWS = 2**17
+MOST_SHARED_DRAWS = 2**19
 """Up to this many are drawn once, for all runs."""
 MOST_PASSING = 2**20
 """How many numbers of a path that is not kept are held at a time."""

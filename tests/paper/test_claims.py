@@ -82,6 +82,7 @@ WORLDS = {
     "aprox-step-sizes": wider_with_better_models,
     "aprox-step-sizes-tuned": wider_with_better_models,
     "mkl-conditioning": lambda t, true: {"moving_average": lower_if(t["kappa"] == 1, true)},
+    "aprox-prox-linear": wider_with_better_models,
     "aprox-bundle": wider_with_better_models,
     "aprox-nothing-worse": lambda t, true: {"steps": lower_if(t["model"] != "linear", true)},
     "aprox-blow-up": lambda t, true: {"curve": [1, 99 if (t["model"] == "linear") == true else 1]},
@@ -201,3 +202,61 @@ def test_table3s_reading_is_judged_against_the_printed_row_in_its_place(workspac
     evidence = with_runs(workspace, SHIPPED["table3-explained"], outcome)
     remark = BY_ID["table3-explained"].examine(evidence).remark
     assert "27 reproduced and 1 differs. This differs: ε = 0.5, SGD." in remark
+
+
+either_way = pytest.mark.parametrize(("true", "verdict"), [(True, "holds"), (False, "fails")])
+
+
+def verdict_on(workspace, id, outcome):
+    evidence = {
+        name: with_runs(workspace, SHIPPED[name], outcome, name) for name in BY_ID[id].needs
+    }
+    return BY_ID[id].finding(evidence).verdict
+
+
+@either_way
+def test_the_long_grid_is_compared_with_the_paper_by_its_order_alone(workspace, true, verdict):
+    def outcome(spec):
+        printed = printed_table("table4").value(spec.eps, spec.column)
+        is_in_order = true and spec.selection == "lowest"
+        return {"test_accuracy": printed / 2 if is_in_order else 100 - printed}
+
+    assert verdict_on(workspace, "long-ordering", outcome) == verdict
+
+
+@either_way
+def test_only_a_class_that_was_starved_can_come_back(workspace, true, verdict):
+    def outcome(spec):
+        curves = {f"class_{label}": [50] * 200 for label in range(9)}
+        return {"curves": curves | {"class_9": [0] * 199 + [30 if true else 0]}}
+
+    assert verdict_on(workspace, "long-recovery", outcome) == verdict
+
+
+@either_way
+def test_mkl_must_beat_sgds_peak_and_not_its_end(workspace, true, verdict):
+    def outcome(spec):
+        curve = [45 if true else 55, 40] if spec.column == "sgd" else [60, 50]
+        return {"test_accuracy": curve[-1], "curves": {"test_accuracy": curve}}
+
+    assert verdict_on(workspace, "long-early-stopping", outcome) == verdict
+
+
+@either_way
+@pytest.mark.parametrize("id", ["aprox-networks", "aprox-adam"])
+def test_a_networks_step_sizes_count_if_most_seeds_reach_the_target(workspace, id, true, verdict):
+    def outcome(spec):
+        is_tolerant = spec.model.startswith("truncated") == true
+        succeeds = is_tolerant or spec.learning_rate == 0.1 or spec.seed == 0
+        return {"curves": {"test_accuracy": [10, 99 if succeeds else None]}}
+
+    assert verdict_on(workspace, id, outcome) == verdict
+
+
+@pytest.mark.parametrize(("gap", "verdict"), [(0.4, "holds"), (0.6, "fails")])
+def test_the_engines_agree_only_within_the_margin(workspace, gap, verdict):
+    def planted(name, accuracy):
+        return with_runs(workspace, SHIPPED[name], lambda spec: {"test_accuracy": accuracy}, name)
+
+    evidence = planted("controls-engines", 97 + gap), planted("table2", 97)
+    assert BY_ID["control-engines"].examine(*evidence).verdict == verdict

@@ -4,15 +4,27 @@ Only orderings and gains are compared with the paper. The claims and their rules
 before any of these runs started.
 """
 
+from collections.abc import Callable
+
 import pandas as pd
 import scipy
 
+from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.claims import claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, Outcome, fact, gain
 from robust_sgd.analysis.frames import by_seed, rows_where
-from robust_sgd.analysis.network_tables import accuracy_table_with_gains
+from robust_sgd.analysis.network_tables import (
+    arranged,
+    caveats,
+    gains_over_the_first,
+    our_value,
+    reading_notes,
+    tidy_cells,
+)
 from robust_sgd.analysis.results import Result
+from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_text
+from robust_sgd.networks.methods import SGD
 from robust_sgd.paper.cifar import CLASSES
 from robust_sgd.paper.comparisons import STARVED_BELOW
 from robust_sgd.paper.printed import OURS, PAPER, printed_table
@@ -20,6 +32,44 @@ from robust_sgd.paper.printed import OURS, PAPER, printed_table
 NAME = "table4-long"
 SHORT_RUN = 20
 """The epochs of `table4-small` and `table4-medium`, in which MKL-SGD starves a class."""
+NOTES = [
+    "Test accuracy in percent. The grid and the controls have seed 0, and the curves seeds 1 to 3.",
+    "The column stopped is SGD at its best epoch on held-out labels, and one-pass is MKL-SGD 0.5 "
+    "whose BatchNorm sees the whole batch.",
+    GAIN_NOTE,
+]
+
+
+def papers_gain(cell: Cell) -> str:
+    """Over the paper's SGD, for the cells that it has."""
+    if cell.paper is None or cell.variant != "grid" or cell.spec.column == SGD:
+        return ""
+    return f"{cell.paper - printed_table('table4').rows[cell.spec.eps][0]:+.2f}"
+
+
+def gain_table(evidence: Evidence) -> Table:
+    cells = evidence.cells
+    gains = dict(zip(map(id, cells), map(gain_text, gains_over_the_first(cells)), strict=True))
+    lines: dict[str, Callable[[Cell], str]] = {
+        "accuracy": our_value,
+        "worst class": lambda cell: "" if cell.rows.empty else f"{cell.rows.worst_class.min():.1f}",
+        "gain": lambda cell: gains[id(cell)],
+        "paper's gain": papers_gain,
+    }
+    header, rows = arranged(cells)
+    blocks = [
+        [
+            [
+                name if line == "accuracy" else "",
+                line,
+                *(text(each) if each else "" for each in row),
+            ]
+            for line, text in lines.items()
+        ]
+        for name, row in rows.items()
+    ]
+    notes = [*NOTES, *reading_notes(cells), *caveats(evidence)]
+    return Table(tidy_cells(cells), Sheet(["ε", "", *header], blocks, notes), cells)
 
 
 def ordered_alike(ours: pd.Series, papers: pd.Series) -> Outcome:
@@ -97,5 +147,5 @@ def by_label_pays(evidence: Evidence) -> Finding:
     return Finding(cases, "Points gained at keep 0.5", scale=evidence.cells[0].scale)
 
 
-RESULTS = [Result(NAME, accuracy_table_with_gains, typeset=True, experiments=(NAME,))]
+RESULTS = [Result(NAME, gain_table, typeset=True, experiments=(NAME,))]
 CLAIMS = [ordering, recovery, beats_early_stopping, by_label_pays]

@@ -1,21 +1,24 @@
 # Our selection without a kept fraction, `auto`, against MKL-SGD and other people's methods.
-# All follow the paper's MNIST protocol. docs/methods.md describes each.
+# docs/methods.md describes each.
 
+# Each method has the settings that rivals-search picked. For 0.6, itlm and auto, those are the
+# defaults. The columns sgd, warm and oracle are references, with the paper's settings.
 rivals-mnist:
   title: "MKL-SGD, auto and their rivals on MNIST"
   dataset: mnist
   noise: directed
   columns:
     - sgd
-    - early-stopping
+    - {name: tuned-sgd, keep: sgd, learning_rate: 0.008}
+    - {name: early-stopping, learning_rate: 0.008}
     - 0.6
     - {name: warm, keep: 0.6, warmup: 5}
-    - {name: by-label, keep: 0.6, selection: by_label}
-    - gce
+    - {name: by-label, keep: 0.5, selection: by_label, learning_rate: 0.02}
+    - {name: gce, learning_rate: 0.02}
     - itlm
-    - coteaching
-    - elr
-    - self
+    - {name: coteaching, parameters: {forget: 1.25}}
+    - {name: elr, learning_rate: 0.008}
+    - {name: self, parameters: {warmup: 16}}
     - auto
     - oracle
   seeds: 5

@@ -7,7 +7,7 @@ from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.search import search_table, setting_of
 
 SEARCH = shipped_experiments()["rivals-search"]
-AS_IN_THE_PAPER = {"sgd", "0.6", "warm", "oracle"}
+AS_IN_THE_PAPER = {"sgd", "warm", "oracle"}
 SETTING = ["method", "parameter", "learning_rate"]
 
 

@@ -26,10 +26,12 @@ from robust_sgd.paper.comparisons import accuracy, options_by_seed
 from robust_sgd.paper.printed import OURS
 
 AUTO = "auto"
-RIVALS = ("early-stopping", "gce", "itlm", "coteaching", "elr")
+RIVALS = ("tuned-sgd", "early-stopping", "gce", "itlm", "coteaching", "elr")
 LEAST_CLASS_ACCURACY = 50
 NOTES = [
     "Accuracy is in percent on the test set: the mean over seeds ± half its 95% t interval.",
+    "Each method has the settings that rivals-search picked for it. SGD, the warm-up and the oracle "
+    "are references, with the paper's settings. by-label is MKL-SGD that ranks a loss within its label.",
     "The worst class is the lowest accuracy of any class in any seed.",
     "Time is processor time, over SGD's on the same kind of processor, as medians over runs. The "
     "machines had other load: SGD's own column shows how much that matters.",
@@ -156,7 +158,7 @@ def warmup(evidence: Evidence) -> Finding:
     "auto-clean-labels", OURS, "On clean labels, auto is within 0.3 points of SGD.", "rivals-mnist"
 )
 def clean_labels(evidence: Evidence) -> Finding:
-    auto, sgd = (accuracy(evidence, eps=0, column=column) for column in (AUTO, SGD))
+    auto, sgd = (accuracy(evidence, eps=0, name=name) for name in (AUTO, SGD))
     remark = "The gap must be shown to lie within that (two one-sided tests, 5%)."
     return Finding([equivalent("no noise", auto, sgd, margin=0.3)], "Points over SGD", remark)
 

@@ -29,7 +29,8 @@ NOTES = [
     "Each value is the percentage of 1,250 held-out given labels that the network predicts: the "
     "mean of one run under directed noise 0.4 and one under random noise 0.2. Since those labels "
     "are noisy too, a perfect network would score about 70.",
-    "* marks each method's highest score, whose settings it has in rivals-mnist.",
+    "← marks each method's highest score, whose settings it has in rivals-mnist. Of equal scores, "
+    "the first counts.",
 ]
 
 
@@ -74,7 +75,7 @@ def search_table(evidence: Evidence) -> Table:
     winners = tidy.dropna().groupby("method").score.idxmax()
     tidy["chosen"] = tidy.index.isin(winners)
     texts = tidy.score.map("{:.2f}".format).replace("nan", "not run")
-    texts += tidy.chosen.map({True: " *", False: ""})
+    texts += tidy.chosen.map({True: " ←", False: ""})
     blocks = [
         [
             [str(method), str(parameter), *texts[line.index]]

@@ -38,7 +38,7 @@ TERMS = [
         r"\bSelf\b",
         "Auto without its clustering: a label stays if it is the best guess.",
     ),
-    Term("By label", "by label", "MKL-SGD with each loss ranked among those of its own label."),
+    Term("By label", "by[ -]label", "MKL-SGD with each loss ranked among those of its own label."),
     Term("Directed noise", "[Dd]irected", "A wrong label is always the class after the next."),
     Term("Random noise", r"[Rr]andom (label )?noise|random, ", "A wrong label is any other class."),
     Term("Pair noise", r"\bpair\b", "A wrong label is always the next class."),

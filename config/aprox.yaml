@@ -114,7 +114,7 @@ aprox-deconvolution:
 aprox-prox-linear:
   <<: *least-squares
   title: The prox-linear model on smooth phase retrieval
-  caption: The loss is the Huber loss of ⟨a, x⟩² − b, on which all four models differ. There is no noise.
+  caption: The Huber loss of ⟨a, x⟩² − b, without noise. Here each of the four models takes another step.
   problem: phase_retrieval
   loss: phase_huber
   models: [linear, truncated, prox_linear, proximal]

@@ -30,8 +30,9 @@ RIVALS = ("tuned-sgd", "early-stopping", "gce", "itlm", "coteaching", "elr")
 LEAST_CLASS_ACCURACY = 50
 NOTES = [
     "Accuracy is in percent on the test set: the mean over seeds ± half its 95% t interval.",
-    "Each method has the settings that rivals-search picked for it. SGD, the warm-up and the oracle "
-    "are references, with the paper's settings. by-label is MKL-SGD that ranks a loss within its label.",
+    "Each method has the settings that rivals-search picked for it. SGD, the warm-up and the "
+    "oracle are references, with the paper's settings.",
+    "by-label is MKL-SGD that ranks each loss among those of its own label.",
     "The worst class is the lowest accuracy of any class in any seed.",
     "Time is processor time, over SGD's on the same kind of processor, as medians over runs. The "
     "machines had other load: SGD's own column shows how much that matters.",

@@ -77,9 +77,9 @@ This rule was fixed before any run. The rules for most claims were written after
 
 *Convex problems.* Regression has 1,000 samples, whose outliers' targets are replaced by standard
 normal draws. For aProx, a trial counts its steps until it is within a fixed accuracy of the optimum,
-with step sizes $alpha_0 t^(-0.6)$. Asi's own code [9] tests networks, which we did not set beside it. It
-trains a ResNet-18 with ELU units on all of MNIST, in batches of 64 for 25 epochs, and counts the epochs
-to a target accuracy. Our truncated step is the same, but takes its norm over all parameter groups and
+with step sizes $alpha_0 t^(-0.6)$. Asi's own code [9] tests networks. It trains a ResNet-18
+with ELU units on all of MNIST, in batches of 64 for 25 epochs, and counts the epochs to a target
+accuracy. We do that with our small network and 5,000 images. Our truncated step is the same, but takes its norm over all parameter groups and
 allows another floor than zero.
 
 = Results
@@ -127,6 +127,9 @@ Its figures on the hinge loss, phase retrieval and poor conditioning came out on
 a setting that the slides leave open. @sensitivity shows what happens without those changes. The claim
 that better models are no slower than SGD at its best step size is #verdict("aprox-nothing-worse").
 
+On a network, the claim that truncation tolerates far more step sizes than SGD has the verdict
+#verdict("aprox-networks"), and against Adam #verdict("aprox-adam").
+
 #plot("aprox-regression-low-noise", 72%)[Steps to accuracy, by step size.] <steps>
 
 #plot("aprox-sensitivity", 95%)[Settings that we did not choose in the talk's favour.] <sensitivity>
@@ -159,15 +162,16 @@ counterexample and a repair that passed our checks, in `docs/errata.md`. None be
 Our `auto` averages the network's predictions over epochs, clusters them, and leaves out the labels
 that disagree with their cluster. It drops nothing where classes overlap too much to tell. Without the
 clustering it is close to SELF [10], and we call that `self`. @auto sets it beside those and ELR [11].
-_Pair_ noise turns a label into the next class, and _one-way_ noise affects five of the ten classes.
+Each method has the best of three learning rates and three values of its main parameter, judged on
+held-out noisy labels with other seeds. _Pair_ noise turns a label into the next class, and _one-way_ noise affects five of the ten classes.
 
 #figure(
   ruled(("Noise, ε", "SGD stopped early", "MKL-SGD 0.6", "ELR", "Self"), data.auto),
   caption: [What `auto` gains over four methods on MNIST, in points, with paired 95% intervals.],
 ) <auto>
 
-On CIFAR-10N [12], whose wrong labels come from people, we have too few runs for any conclusion. At
-reduced scale, on its worst labels and with early stopping, the accuracies so far are:
+On CIFAR-10N [12], whose wrong labels come from people, we have too few seeds for an interval. At
+reduced scale, on its worst labels and with early stopping, the accuracies are:
 #data.human.join(", ").
 
 *Both methods together.* Neither source combines them. Selection handles the outliers and truncation

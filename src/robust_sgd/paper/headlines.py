@@ -92,8 +92,8 @@ def table2(claims: Claims, rows: Rows) -> Headline:
         detail += (
             f" At the paper's scale and 40% wrong labels, over {counted(int(last['n']), 'seed')}, "
             f"MKL-SGD gains {gain_words(last)} over SGD left to overfit, {gain_words(stopped)} "
-            f"over SGD stopped on noisy held-out labels, and {gain_words(best)} over SGD's best "
-            f"test epoch."
+            f"over SGD tuned and stopped on noisy held-out labels, and {gain_words(best)} over "
+            f"SGD's best test epoch."
         )
     return Headline(lead, detail, "mkl-table2")
 
@@ -108,7 +108,14 @@ def table3(claims: Claims, rows: Rows) -> Headline:
             f" Ours are higher in {'all' if higher == len(gaps) else f'{higher} of'} {len(gaps)} "
             f"that differ, by {min(gaps):.1f} to {max(gaps):.1f} points."
         )
-    return Headline(lead, f"{detail} We have a guess at the cause, and no proof.", "mkl-table3")
+    detail += " We have a guess at the cause, and no proof."
+    with suppress(NoSuchRow):
+        tuned = one(rows("effects"), setting="random 0.4", method="0.6", over="tuned-sgd")
+        detail += (
+            f" At 40% wrong labels, MKL-SGD gains {gain_words(tuned)} over SGD with a tuned "
+            f"learning rate."
+        )
+    return Headline(lead, detail, "mkl-table3")
 
 
 def regression(claims: Claims, rows: Rows) -> Headline:
@@ -140,21 +147,36 @@ def aprox(claims: Claims, rows: Rows) -> Headline:
 def auto(claims: Claims, rows: Rows) -> Headline:
     gains = where(rows("effects"), method="auto")
 
-    def over(other: str, setting: str = NOISIEST) -> str:
-        return gain_words(one(gains, setting=setting, over=other))
+    def over(other: str) -> str:
+        return gain_words(one(gains, setting=NOISIEST, over=other))
 
-    clustering = where(gains, over="self")
-    shown = [f"{row['setting']}, {gain_words(row)}" for row in clustering if is_a_gain(row)]
-    lead = "Our `auto` needs no kept fraction. Its evidence is MNIST with simulated noise."
+    def ahead_of(other: str) -> str:
+        rivals = where(gains, over=other)
+        shown = [f"{row['setting']}, {gain_words(row)}" for row in rivals if is_a_gain(row)]
+        return f"{len(shown)} of {len(rivals)} settings: {'; '.join(shown) or 'none'}"
+
+    lead = "Our `auto` needs no kept fraction, but it has close rivals."
     detail = (
-        f"At 40% directed noise it gains {over('early-stopping')} over SGD stopped early, and "
-        f"{over('elr')} over ELR, another method for wrong labels. On clean labels it gains "
-        f"{over('sgd', 'no noise')} over SGD. Over `self`, which is `auto` without its clustering, "
-        f"it shows a gain in {len(shown)} of {len(clustering)} settings: "
-        f"{'; '.join(shown) or 'none'}."
+        f"On MNIST, every method had the same search for its settings. At 40% directed noise "
+        f"`auto` gains {over('early-stopping')} over SGD stopped early, and {over('elr')} over "
+        f"ELR, another method for wrong labels. It shows a gain over ELR in {ahead_of('elr')}. "
+        f"Over `self`, which is `auto` without its clustering, it shows one in {ahead_of('self')}."
     )
-    return Headline(
-        lead, f"{detail} No rival was tuned.", one(claims, id="auto-beats-rivals")["id"]
+    with suppress(NoSuchRow):
+        detail += f" {on_human_labels(rows)}"
+    return Headline(lead, detail, one(claims, id="auto-beats-rivals")["id"])
+
+
+def on_human_labels(rows: Rows) -> str:
+    cells = [cell for cell in where(rows("cifar10n"), variant="worst") if cell["mean"]]
+    ours, sgd = (one(cells, base=each) for each in ("auto", "sgd"))
+    rivals = (cell for cell in cells if cell["base"] not in ("auto", "oracle"))
+    best = max(rivals, key=lambda cell: float(cell["mean"]))
+    seeds = counted(min(int(cell["n"]) for cell in (ours, sgd, best)), "seed")
+    return (
+        f"On CIFAR-10N's labels, 40% of which people got wrong, it reaches "
+        f"{float(ours['mean']):.1f}%, SGD stopped early {float(sgd['mean']):.1f}%, and the best "
+        f"rival, {best['method']}, {float(best['mean']):.1f}% ({seeds}, at reduced scale)."
     )
 
 
@@ -194,9 +216,11 @@ LIMITS = [
     "server, and untested against the real mirrors.",
     "The sources leave many settings open. A few of our aProx ones were chosen after seeing "
     "results. They are marked, and `aprox-sensitivity` shows the alternatives.",
-    "`auto` was developed on MNIST, on other seeds than those shown. Its rivals run at their "
-    "published or usual settings, without such care, which favours `auto`.",
-    "`cifar10n`, our one experiment with labels that people got wrong, is mostly not run.",
+    "`auto` was developed on MNIST and on CIFAR-10N's worst labels, with other seeds than those "
+    "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N. That favours "
+    "`auto`.",
+    "`cifar10n`, our one experiment with labels that people got wrong, has one seed and lacks some "
+    "rows. `table4-long`, the paper's schedule with a small network, is not run.",
     "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",
 ]

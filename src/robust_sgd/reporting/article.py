@@ -57,7 +57,7 @@ def article_data(catalogue: Catalogue) -> dict[str, Any]:
         "mnist": mnist_rows(rows),
         "auto": auto_rows(rows),
         "explained": tally(rows("table3-explained")),
-        "human": [f"{c['method']} {accuracy_words(c)} (n = {c['n']})" for c in human],
+        "human": [f"{cell['method']} {accuracy_words(cell)}" for cell in human],
     }
 
 

@@ -16,7 +16,7 @@ from robust_sgd.analysis.claims import claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, gain
 from robust_sgd.analysis.frames import by_seed, rows_where
-from robust_sgd.analysis.network_plots import range_of, range_words
+from robust_sgd.analysis.network_plots import range_of, range_words, seed_words
 from robust_sgd.analysis.network_tables import (
     caveats,
     missing_note,
@@ -94,9 +94,10 @@ def draw_human_noise(table: pd.DataFrame) -> Drawing:
     worst.set(xlabel="Accuracy in the worst class (%)", xlim=(-3, 100))
     finding.set(xlabel="Finding the wrong labels")
     worst.set_title(rows.scale[0], color=style.RED, size=9)
+    bars = f"; bars {range_words(rows)}" if rows.n.max() > 1 else ""
     caption = (
-        f"The {rows.noise[0]} labels; the table has the others. Means over seeds; bars "
-        f"{range_words(rows)}. Held-out given labels pick the epoch.\n{rows.note[0]}"
+        f"The {rows.noise[0]} labels; the table has the others. Means of {seed_words(rows.n)}"
+        f"{bars}. Held-out given labels pick the epoch.\n{rows.note[0]}"
     )
     return Drawing(figure, caption)
 

@@ -169,14 +169,15 @@ def auto(claims: Claims, rows: Rows) -> Headline:
 
 def on_human_labels(rows: Rows) -> str:
     cells = [cell for cell in where(rows("cifar10n"), variant="worst") if cell["mean"]]
-    ours, sgd = (one(cells, base=each) for each in ("auto", "sgd"))
+    ours, ablated, sgd = (one(cells, base=each) for each in ("auto", "self", "sgd"))
     rivals = (cell for cell in cells if cell["base"] not in ("auto", "oracle"))
     best = max(rivals, key=lambda cell: float(cell["mean"]))
     seeds = counted(min(int(cell["n"]) for cell in (ours, sgd, best)), "seed")
     return (
         f"On CIFAR-10N's labels, 40% of which people got wrong, it reaches "
-        f"{float(ours['mean']):.1f}%, SGD stopped early {float(sgd['mean']):.1f}%, and the best "
-        f"rival, {best['method']}, {float(best['mean']):.1f}% ({seeds}, at reduced scale)."
+        f"{float(ours['mean']):.1f}%, `self` {float(ablated['mean']):.1f}%, SGD stopped early "
+        f"{float(sgd['mean']):.1f}%, and the best rival, {best['method']}, "
+        f"{float(best['mean']):.1f}% ({seeds}, at reduced scale)."
     )
 
 

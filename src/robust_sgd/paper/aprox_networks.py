@@ -74,7 +74,8 @@ def draw_epochs(table: pd.DataFrame) -> Drawing:
     grid[0].set_ylabel("Epochs")
     caption = (
         f"MNIST, 5,000 images with clean labels: medians, {seed_words(table.n)}. Adam's rate is "
-        f"α/{ADAM_DIVISOR}. Points are shifted sideways to stay apart."
+        f"α/{ADAM_DIVISOR}. Points are shifted sideways to stay apart. Reduced scale: Asi's code "
+        f"trains a ResNet-18 on all of MNIST."
     )
     return Drawing(figure, with_notes(caption, table))
 

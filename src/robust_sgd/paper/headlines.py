@@ -141,7 +141,12 @@ def aprox(claims: Claims, rows: Rows) -> Headline:
     )
     if claim["cases_against"]:
         detail += f" SGD tolerates more in: {claim['cases_against']}."
-    return Headline(lead, f"{detail} These are small synthetic problems.", claim["id"])
+    detail += " These are small synthetic problems."
+    with suppress(NoSuchRow):
+        on_network = replicates(claims, "aprox-networks")
+        seeds = counted(int(one(rows("aprox-networks"))["n"]), "seed")
+        detail += f" On a small MNIST network, with {seeds}, it {on_network}."
+    return Headline(lead, detail, claim["id"])
 
 
 def auto(claims: Claims, rows: Rows) -> Headline:
@@ -221,7 +226,8 @@ LIMITS = [
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N. That favours "
     "`auto`.",
     "`cifar10n`, our one experiment with labels that people got wrong, has one seed and lacks some "
-    "rows. `table4-long`, the paper's schedule with a small network, is not run.",
+    "rows. `aprox-networks` has one seed too.",
+    "`table4-long`, the paper's schedule with a small network, is not run.",
     "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",
 ]

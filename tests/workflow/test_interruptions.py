@@ -65,7 +65,8 @@ def test_a_killed_command_leaves_no_job_and_no_lock(built):
     command.kill()
     command.communicate(timeout=60)  # which waits for Snakemake too, as that shares the pipe
     with FileLock(built.root / "results/lock", timeout=10):
-        assert [j for j in jobs if j.is_running() and j.status() != psutil.STATUS_ZOMBIE] == []
+        _, left = psutil.wait_procs(jobs, timeout=5)  # a killed process takes a moment to end
+        assert [job for job in left if job.status() != psutil.STATUS_ZOMBIE] == []
 
 
 def test_a_job_that_is_killed_is_named_with_a_hint(built):

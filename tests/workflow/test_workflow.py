@@ -107,6 +107,12 @@ def test_reading_the_snakefile_changes_no_file_and_an_edited_table_is_remade_onc
     assert "Nothing to be done" in built.snakemake()
 
 
+def test_fetching_the_data_again_holds_no_table_back(built):
+    (built.root / "data/downloads/digits/SHA256SUMS").touch()
+    built.write("results/tables/digits.csv", "edited")
+    assert set(built.scheduled("--config", "only=digits")) == {"tabulate", "draw"}
+
+
 def test_a_comment_in_the_training_code_orphans_nothing(built, retrained):
     built.edit("src/robust_sgd/networks/training.py", '"""One epoch', '# Note\n"""An epoch')
     assert "2 local" in built.cli("list")

@@ -26,7 +26,8 @@ from robust_sgd.workflow.resources import memory_mb, minutes
 with one_message():
     options = Options.from_config(config)
 held_until_exit = ExitStack()
-ENGINE_MARKER = "results/stamps/fused-" + code_digest("robust_sgd.networks.fused.steps")
+ENGINE_CODE = code_digest("robust_sgd.networks.fused.steps")
+ENGINE_MARKER = f"results/stamps/fused-{ENGINE_CODE}"
 
 
 def lock_until_exit():
@@ -87,23 +88,29 @@ def run_with(labels):
     return runs_by_labels()[labels]
 
 
-def data_of(run):
-    return paths(checksums_file(workspace, name) for name in downloads_of(run.spec))
-
-
-def training_inputs(wildcards):
-    """A finished run must not train again, so it lists only what exists, and that as ancient.
+def inputs_for(output, files):
+    """A finished job must not run again, so it lists only what exists, and that as ancient.
 
     Digests in their paths keep those files from being remade. That matters, since Snakemake passes
     over every job behind an ancient input that is being remade.
     """
-    run = run_of(wildcards)
-    files = {"labels": labels_file(workspace, run.spec)}
-    if run.engine == "fused":
-        files["engine"] = workspace.root / ENGINE_MARKER
-    if (workspace.results / wildcards.folder / f"{wildcards.run}.json").exists():
-        return {name: ancient(paths([file])) for name, file in files.items() if file.exists()}
-    return {name: paths([file]) for name, file in files.items()}
+    return ancient(paths(filter(Path.exists, files))) if output.exists() else paths(files)
+
+
+def downloads_for_labels(wildcards):
+    spec = run_with(wildcards.labels).spec
+    checksums = [checksums_file(workspace, name) for name in downloads_of(spec)]
+    return inputs_for(labels_file(workspace, spec), checksums)
+
+
+def training_inputs(wildcards):
+    run, record = run_of(wildcards), workspace.results / wildcards.folder / f"{wildcards.run}.json"
+    return {
+        "labels": inputs_for(record, [labels_file(workspace, run.spec)]),
+        "engine": inputs_for(
+            record, [workspace.root / ENGINE_MARKER] if run.engine == "fused" else []
+        ),
+    }
 
 
 def device_arguments(wildcards):

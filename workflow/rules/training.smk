@@ -25,7 +25,7 @@ rule fetch_dataset:
 # One file serves all runs with the same data, noise, rate and seed.
 rule corrupt_labels:
     input:
-        data=lambda wildcards: data_of(run_with(wildcards.labels)),
+        data=downloads_for_labels,
     output:
         labels="results/labels/{labels}.csv",
     log:

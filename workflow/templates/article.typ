@@ -127,8 +127,8 @@ Its figures on the hinge loss, phase retrieval and poor conditioning came out on
 a setting that the slides leave open. @sensitivity shows what happens without those changes. The claim
 that better models are no slower than SGD at its best step size is #verdict("aprox-nothing-worse").
 
-On a network, the claim that truncation tolerates far more step sizes than SGD has the verdict
-#verdict("aprox-networks"), and against Adam #verdict("aprox-adam").
+On our MNIST network, the claim that truncation tolerates far more step sizes than SGD
+#verdict("aprox-networks"). The same claim against Adam #verdict("aprox-adam").
 
 #plot("aprox-regression-low-noise", 72%)[Steps to accuracy, by step size.] <steps>
 

@@ -19,6 +19,8 @@ from robust_sgd.own.files import is_own
 
 CURVES = ("train_loss", "test_loss", "test_accuracy")
 Row = dict[str, object]
+Line = Callable[[Cell], str]
+"""What one line of a sheet shows of a cell."""
 
 
 def accuracy_table(*evidence: Evidence) -> Table:
@@ -231,7 +233,7 @@ def basis(cell: Cell) -> str:
 
 
 def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> Sheet:
-    lines: dict[str, Callable[[Cell], str]] = {"ours": our_value}
+    lines: dict[str, Line] = {"ours": our_value}
     legend = ["Test accuracy in percent after the last epoch: mean ± half its 95% t interval."]
     if picking := dict.fromkeys(cell.label for cell in cells if cell.spec.validation):
         legend.append(f"Tested at the epoch that is best on held-out labels: {', '.join(picking)}.")
@@ -241,9 +243,9 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
     elif not all(is_own(cell.spec.dataset) for cell in cells):
         legend.append("The paper has no such cells, so every verdict is not comparable.")
     legend += real_shares(cells)
-    texts = dict(zip(map(id, cells), map(gain_text, gains_over_the_first(cells)), strict=True))
-    if gains and any(texts.values()):
-        lines["gain"] = lambda cell: texts[id(cell)]
+    gain_of = gain_line(cells)
+    if gains and any(map(gain_of, cells)):
+        lines["gain"] = gain_of
         legend.append(GAIN_NOTE)
     bases = {basis(cell) for cell in cells} - {""}
     if len(bases) > 1:
@@ -251,16 +253,26 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
     elif bases:
         records = by_count(max(len(cell.rows) for cell in cells), "record", "records, one a seed")
         legend.append(f"Each of our values rests on {bases.pop()} {records}.")
+    return sheet_of_lines(cells, lines, legend + reading_notes(cells) + notes)
 
+
+def gain_line(cells: Sequence[Cell]) -> Line:
+    """The line that shows each cell's gain over the first of its row."""
+    texts = dict(zip(map(id, cells), map(gain_text, gains_over_the_first(cells)), strict=True))
+    return lambda cell: texts[id(cell)]
+
+
+def sheet_of_lines(cells: list[Cell], lines: dict[str, Line], notes: list[str]) -> Sheet:
+    """Each row of cells becomes a block of these lines, and the first has the row's name."""
     header, rows = arranged(cells)
     blocks = [
         [
-            [name if line == "ours" else "", line, *(text(cell) if cell else "" for cell in row)]
-            for line, text in lines.items()
+            ["" if place else name, line, *(text(cell) if cell else "" for cell in row)]
+            for place, (line, text) in enumerate(lines.items())
         ]
         for name, row in rows.items()
     ]
-    return Sheet([row_heading(cells), "", *header], blocks, legend + reading_notes(cells) + notes)
+    return Sheet([row_heading(cells), "", *header], blocks, notes)
 
 
 def arranged(cells: list[Cell]) -> tuple[list[str], dict[str, list[Cell | None]]]:

@@ -28,7 +28,7 @@ TRUNCATED = ("truncated", "truncated AdaGrad")
 
 
 def epochs_until(target: float, accuracies: list[float | None]) -> float:
-    """Infinite if the run never gets there."""
+    """The first epoch that reaches the target, or infinity if none does."""
     reached = (epoch for epoch, value in enumerate(accuracies, 1) if (value or 0) >= target)
     return next(reached, math.inf)
 

@@ -4,8 +4,6 @@ Only orderings and gains are compared with the paper. The claims and their rules
 before any of these runs started.
 """
 
-from collections.abc import Callable
-
 import pandas as pd
 import scipy
 
@@ -15,15 +13,16 @@ from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, Outcome, fact, gain
 from robust_sgd.analysis.frames import by_seed, rows_where
 from robust_sgd.analysis.network_tables import (
-    arranged,
+    Line,
     caveats,
-    gains_over_the_first,
+    gain_line,
     our_value,
     reading_notes,
+    sheet_of_lines,
     tidy_cells,
 )
 from robust_sgd.analysis.results import Result
-from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_text
+from robust_sgd.analysis.tables import GAIN_NOTE, Table
 from robust_sgd.networks.methods import SGD
 from robust_sgd.paper.cifar import CLASSES
 from robust_sgd.paper.comparisons import STARVED_BELOW
@@ -41,7 +40,7 @@ NOTES = [
 
 
 def papers_gain(cell: Cell) -> str:
-    """Over the paper's SGD, for the cells that it has."""
+    """The paper's gain over its own SGD, for the cells that it has."""
     if cell.paper is None or cell.variant != "grid" or cell.spec.column == SGD:
         return ""
     return f"{cell.paper - printed_table('table4').rows[cell.spec.eps][0]:+.2f}"
@@ -49,27 +48,14 @@ def papers_gain(cell: Cell) -> str:
 
 def gain_table(evidence: Evidence) -> Table:
     cells = evidence.cells
-    gains = dict(zip(map(id, cells), map(gain_text, gains_over_the_first(cells)), strict=True))
-    lines: dict[str, Callable[[Cell], str]] = {
+    lines: dict[str, Line] = {
         "accuracy": our_value,
         "worst class": lambda cell: "" if cell.rows.empty else f"{cell.rows.worst_class.min():.1f}",
-        "gain": lambda cell: gains[id(cell)],
+        "gain": gain_line(cells),
         "paper's gain": papers_gain,
     }
-    header, rows = arranged(cells)
-    blocks = [
-        [
-            [
-                name if line == "accuracy" else "",
-                line,
-                *(text(each) if each else "" for each in row),
-            ]
-            for line, text in lines.items()
-        ]
-        for name, row in rows.items()
-    ]
     notes = [*NOTES, *reading_notes(cells), *caveats(evidence)]
-    return Table(tidy_cells(cells), Sheet(["ε", "", *header], blocks, notes), cells)
+    return Table(tidy_cells(cells), sheet_of_lines(cells, lines, notes), cells)
 
 
 def ordered_alike(ours: pd.Series, papers: pd.Series) -> Outcome:

@@ -8,6 +8,7 @@ from scipy import stats
 from robust_sgd.analysis.agreement import count_agreements, judge
 from robust_sgd.analysis.intervals import interval
 from robust_sgd.analysis.network_tables import CURVES, accuracy_table, curve_table
+from robust_sgd.paper.printed import reference
 from robust_sgd.records.specs import Spec
 from robust_sgd.reporting.typesetting import latex, markdown
 
@@ -105,6 +106,21 @@ def test_other_settings_or_fewer_seeds_earn_no_verdict(cell):
     assert [*reduced.tidy.verdict, *partial.tidy.verdict] == ["not comparable"] * 2
     assert "Reduced scale" in markdown("", reduced.sheet)
     assert "Reduced scale" in latex("mine", "", reduced.sheet)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "network", "mark"),
+    [
+        ("cifar10", {}, ""),
+        ("cifar10", {"width": 16}, "width 16 (we read the paper's ResNet-18 as 64)"),
+        ("cifar10", {"architecture": "convnet5"}, "convnet5 of width 64 (paper: ResNet-18)"),
+        ("cifar10", {"architecture": "convnet"}, "convnet (paper: ResNet-18)"),
+        ("mnist", {"architecture": "mlp", "width": 16}, ""),
+    ],
+)
+def test_only_a_resnets_width_is_compared_with_the_papers(dataset, network, mark):
+    ours = reference().full_scale[dataset].model_copy(update=network)
+    assert reference().reduction(ours) == (mark and f"Reduced scale: {mark}.")
 
 
 def test_the_papers_value_is_not_shown_for_a_warm_up_that_it_never_ran(cell):

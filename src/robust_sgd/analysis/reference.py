@@ -11,7 +11,6 @@ from robust_sgd.records.specs import MethodName, Settings
 SIZES: dict[str, Callable[[int, int], str]] = {
     "train_size": lambda ours, full: f"{counted(ours, 'training image')} (paper: {full:,})",
     "epochs": lambda ours, full: f"{counted(ours, 'epoch')} (paper: {full})",
-    "width": lambda ours, full: f"width {ours} (we read the paper's ResNet-18 as {full})",
 }
 ONLY_RECORDED = {"evaluate_every_epoch", "curves_by_class", "save_weights"}
 """The settings that change what a run records, and not how it trains."""
@@ -60,4 +59,19 @@ class Reference:
             for name, words in SIZES.items()
             if getattr(ours, name) < getattr(full, name)
         ]
+        if network := smaller_network(ours, full):
+            smaller.append(network)
         return f"Reduced scale: {', '.join(smaller)}." if smaller else ""
+
+
+def smaller_network(ours: Settings, full: Settings) -> str:
+    """Words for a network that is smaller than the paper's ResNet-18, where it has one."""
+    if full.architecture_name != "resnet18":
+        return ""
+    if ours.architecture_name in ("convnet5", "mlp"):
+        return f"{ours.architecture_name} of width {ours.width} (paper: ResNet-18)"
+    if ours.architecture_name == "convnet":
+        return "convnet (paper: ResNet-18)"
+    if ours.width < full.width:
+        return f"width {ours.width} (we read the paper's ResNet-18 as {full.width})"
+    return ""

@@ -162,7 +162,8 @@ controls-engines:
   engine: torch
   variants:
     stable: {eps: 0.2, columns: 0.6, seeds: 3} # Do the engines agree?
-    clean labels: {eps: 0, columns: 0.5, seeds: 5} # Does it collapse there too?
+    # Does it collapse there too? Fifteen seeds were added after none of the first five did.
+    clean labels: {eps: 0, columns: 0.5, seeds: 20}
 
 # Selection × model, which neither source tried. A setting given as a list is swept.
 combined-mnist:

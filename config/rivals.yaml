@@ -88,7 +88,9 @@ cifar10n:
         - 0.6
         - {name: by-label, keep: 0.6, selection: by_label}
         - gce
-        - itlm
+        - {name: itlm, seeds: 1}
+        # Added after that run, whose rounds of two epochs were too short to learn from.
+        - {name: itlm-long, method: itlm, parameters: {round_share: 0.375}}
         - coteaching
         - elr
         - self

@@ -7,7 +7,7 @@ Oracle: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f6
 Auto: ["7b179f8f6967"]
 EarlyStopping: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "1ced0a087864"]
 Gce: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "73efc5f9f702"]
-Itlm: ["8ee1cfcfee33"]
+Itlm: ["8ee1cfcfee33", "53667ebbf7e3"]
 Coteaching: ["b734f6de4760"]
 Elr: ["1505626df563"]
 SelfEnsemble: ["748351f1a7a9"]

@@ -98,6 +98,7 @@ newer-methods:
     - {name: weak-elr, method: elr, parameters: {strength: 1, beta: 0.9}}
     - {name: by-label, keep: 0.6, selection: by_label}
     - auto
+    - {name: itlm-long, method: itlm, parameters: {round_share: 0.5}}
     - {name: cleanlab, parameters: {folds: 2}}
   train_size: 1000
   schedule: cosine

@@ -123,6 +123,11 @@ def test_itlm_keeps_the_lowest_losses_of_its_rounds_best_epoch_and_starts_again(
     assert list(itlm.epochs())[-1] == 5 * 5 + 40
 
 
+def test_itlms_rounds_can_be_made_longer(downloads):
+    itlm = started(downloads, "itlm", epochs=10, learning_rate=0.1, parameters={"round_share": 0.5})
+    assert itlm.method.learning_rates == [0.1, 0.1, 0.1, 0.02, 0.02] * 5 + [0.1] * 10
+
+
 def test_cleanlab_judges_each_label_by_a_network_that_never_trained_on_it(downloads):
     from cleanlab.filter import find_label_issues
 

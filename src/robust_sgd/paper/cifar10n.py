@@ -1,6 +1,7 @@
 """The methods on CIFAR-10N, whose wrong labels come from people.
 
-The claims and their rules were written before any of these runs started.
+The claims and their rules were written before any of these runs started. Only the rival
+`itlm-long` came later, in place of `itlm`.
 """
 
 from __future__ import annotations
@@ -46,10 +47,12 @@ NOTES = [
     "labels, held out; it has ± half its 95% t interval. All values are means over seeds.",
     "AUC, precision and recall are those of finding the wrong labels, for the methods that score "
     "samples. The AUC by margin scores the same run's samples by their area under the margin.",
+    "ITLM's short rounds last two epochs, and those of itlm-long six. We added the second after "
+    "the first had ended below SGD, and the claims use it.",
     "cleanlab judges five-fold predictions of the same network, which is then trained without the "
     "labels that it flags.",
 ]
-RIVALS = ("gce", "itlm", "coteaching", "elr")
+RIVALS = ("gce", "itlm-long", "coteaching", "elr")
 CLEAN_MARGIN = 1.0
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from robust_sgd.networks.arrays import cross_entropies
 from robust_sgd.networks.method import Method, Network, Task
 
-SHORT_ROUNDS, SHORT_ROUND_SHARE = 5, 1 / 8
+SHORT_ROUNDS = 5
 DECAY_AT, DECAY_FACTOR = 0.6, 5
 
 
@@ -13,9 +13,9 @@ class Itlm(Method):
     """Train, keep the lowest losses of the whole training set, and start again.
 
     It keeps as many samples as have right labels, less the share `extra_trim` of all samples.
-    Five short rounds come before one that follows the run's schedule. As in its authors' code, a
-    short round divides its rate by 5 at 60%, and every round ends with the epoch that is best on
-    held-out given labels.
+    Five short rounds, each with `round_share` of the epochs, come before one that follows the run's
+    schedule. As in its authors' code, a short round divides its rate by 5 at 60%, and every round
+    ends with the epoch that is best on held-out given labels.
     """
 
     title = "ITLM"
@@ -23,13 +23,15 @@ class Itlm(Method):
     judges = True
     held_out_share = 0.1
 
-    def __init__(self, task: Task, extra_trim: float = 0.0) -> None:
+    def __init__(self, task: Task, extra_trim: float = 0.0, round_share: float = 0.125) -> None:
         if not -1 < extra_trim < 1:
             raise ValueError(f"extra_trim must lie between -1 and 1, not {extra_trim}")
+        if not 0 < round_share <= 1:
+            raise ValueError(f"round_share must be a fraction in (0, 1], not {round_share}")
         super().__init__(task)
         assert task.noise_rate is not None
         self.count = max(0, round((1 - task.noise_rate - extra_trim) * len(task.labels)))
-        self.round_length = max(1, round(SHORT_ROUND_SHARE * task.epochs))
+        self.round_length = max(1, round(round_share * task.epochs))
         rate, early = task.learning_rates[0], max(1, int(DECAY_AT * self.round_length))
         short_round = [rate] * early + [rate / DECAY_FACTOR] * (self.round_length - early)
         self.learning_rates = SHORT_ROUNDS * short_round + task.learning_rates

@@ -7,7 +7,7 @@ from robust_sgd.analysis.network_tables import CURVES, accuracy_table
 from robust_sgd.analysis.style import finish
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.paper.headlines import headlines
+from robust_sgd.paper.headlines import headlines, human_labels
 from robust_sgd.paper.mkl_networks import figure4, table1
 from robust_sgd.paper.mkl_regression import path_and_stuck_table
 from robust_sgd.paper.quoting import gain_words
@@ -116,7 +116,7 @@ def test_the_headlines_are_few_and_each_needs_its_claims_to_be_tested():
             for row in rows(name)
         ]
 
-    assert len(headlines(rows)) == 7
+    assert len(headlines(rows)) == 8
     [left_out] = set(headlines(rows)) - set(headlines(without_cifar))
     assert left_out.evidence.startswith("cifar-")
 
@@ -134,6 +134,25 @@ def test_the_headlines_are_few_and_each_needs_its_claims_to_be_tested():
 def test_a_quoted_gain_has_its_interval_or_says_why_not(low, high, outdated, words):
     row = {"gain": "0.877", "gain_low": low, "gain_high": high, "outdated": outdated}
     assert gain_words(row) == words
+
+
+@pytest.mark.parametrize(("auto", "leader"), [("99", "our `auto`"), ("1", "a rival")])
+def test_the_headline_on_human_labels_follows_whoever_leads(auto, leader):
+    def rows(name):
+        tracked = ResultFiles(CHECKOUT, name).rows()
+        return [row | {"mean": auto} if row.get("base") == "auto" else row for row in tracked]
+
+    headline = human_labels(rows("claims"), rows)
+    assert headline.lead.endswith(f"{leader} leads.")
+    assert f"`auto` {auto}.0%" in headline.detail
+
+
+def test_no_precision_is_shown_where_no_label_is_wrong(tmp_path):
+    entry = {"dataset": "cifar10", "noise": "random", "columns": "auto", "seeds": 1}
+    entry["variants"] = {"worst": {"eps": 0.4}, "clean": {"eps": 0}}
+    evidence = with_runs(Workspace(tmp_path), entry, lambda spec: {"precision": spec.eps})
+    precision = RESULTS["cifar10n"].tabulate(evidence).tidy.precision
+    np.testing.assert_equal(precision.tolist(), [0.4, np.nan])
 
 
 def test_the_effects_agree_with_the_gains_in_the_table_of_rivals():

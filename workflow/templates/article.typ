@@ -170,9 +170,10 @@ held-out noisy labels with other seeds. _Pair_ noise turns a label into the next
   caption: [What `auto` gains over four methods on MNIST, in points, with paired 95% intervals.],
 ) <auto>
 
-On CIFAR-10N [12], whose wrong labels come from people, we have too few seeds for an interval. At
-reduced scale, on its worst labels and with early stopping, the accuracies are:
-#data.human.join(", ").
+CIFAR-10N [12] has wrong labels that come from people. On its worst ones, at reduced scale and with
+early stopping, the accuracies are as follows, with half their 95% interval where there are several
+seeds: #data.human.join(", "). The claim that the clustering gains there is
+#verdict("human-clustering").
 
 *Both methods together.* Neither source combines them. Selection handles the outliers and truncation
 the step size (@both). The obvious rival is a truncated step on a robust loss, so we ran that too.

@@ -37,6 +37,7 @@ NAME = "cifar10n"
 MEASURES = {  # by column of the per-seed frame: its heading, and its decimals
     "last_accuracy": ("Last epoch", 2),
     "worst_class": ("Worst class", 1),
+    "kept_share": ("Kept", 2),
     "auc": ("AUC", 3),
     "precision": ("Precision", 3),
     "recall": ("Recall", 3),
@@ -45,6 +46,8 @@ MEASURES = {  # by column of the per-seed frame: its heading, and its decimals
 NOTES = [
     "Accuracies are in percent on the test set. The picked epoch is the best on 5% of the given "
     "labels, held out; it has ± half its 95% t interval. All values are means over seeds.",
+    "Kept is the share of the samples that a run still trains on at its end. MKL-SGD and "
+    "co-teaching choose in each batch instead.",
     "AUC, precision and recall are those of finding the wrong labels, for the methods that score "
     "samples. The AUC by margin scores the same run's samples by their area under the margin.",
     "ITLM's short rounds last two epochs, and those of itlm-long six. We added the second after "
@@ -57,7 +60,9 @@ CLEAN_MARGIN = 1.0
 
 
 def means_of(cell: Cell) -> dict[str, float]:
-    return {name: round(float(cell.rows[name].mean()), 4) for name in MEASURES}
+    means = {name: round(float(cell.rows[name].mean()), 4) for name in MEASURES}
+    # Where no label is wrong, every precision is 0.
+    return means | {"precision": np.nan} if cell.variant == "clean" else means
 
 
 def human_noise_table(evidence: Evidence) -> Table:
@@ -79,8 +84,8 @@ def human_noise_table(evidence: Evidence) -> Table:
 
 
 def draw_human_noise(table: pd.DataFrame) -> Drawing:
-    rows = table[table.variant == table.variant[0]].reset_index()
-    figure, [grid] = style.panels(1, 3, 3.9, 3.7, sharey=True)
+    rows = table.reset_index()
+    figure, [grid] = style.panels(1, 3, 3.9, 5.0, sharey=True)
     accuracy, worst, finding = grid
     reach = [(end - rows["mean"]).abs() for end in range_of(rows)]
     picked = {"fmt": "o", "color": style.BLUE, "capsize": 3, "label": "Picked epoch"}
@@ -92,6 +97,13 @@ def draw_human_noise(table: pd.DataFrame) -> Drawing:
     dots(finding, rows.precision, "Precision", style.GREEN, "<")
     dots(finding, rows.recall, "Recall", style.PURPLE, ">")
     names = rows.method.where(rows.n > 0, rows.method + " (not run)")
+    is_first = ~rows.variant.duplicated()
+    for axes in grid:
+        for place in rows.index[is_first][1:]:
+            axes.axhline(place - 0.5, color=style.BLACK, linewidth=0.8)
+    for place, labels in rows.variant[is_first].items():
+        by_row = finding.get_yaxis_transform()
+        finding.text(0.02, place, f"{labels} labels", transform=by_row, va="center", weight="bold")
     accuracy.set(xlabel="Test accuracy (%)", ylabel="Method", ylim=(len(rows) - 0.5, -0.5))
     accuracy.set_yticks(rows.index, names)
     worst.set(xlabel="Accuracy in the worst class (%)", xlim=(-3, 100))
@@ -99,8 +111,8 @@ def draw_human_noise(table: pd.DataFrame) -> Drawing:
     worst.set_title(rows.scale[0], color=style.RED, size=9)
     bars = f"; bars {range_words(rows)}" if rows.n.max() > 1 else ""
     caption = (
-        f"The {rows.noise[0]} labels; the table has the others. Means of {seed_words(rows.n)}"
-        f"{bars}. Held-out given labels pick the epoch.\n{rows.note[0]}"
+        f"Of the worst labels 40% are wrong, and of the aggregate ones 9%. Means of "
+        f"{seed_words(rows.n)}{bars}. Held-out given labels pick the epoch.\n{rows.note[0]}"
     )
     return Drawing(figure, caption)
 

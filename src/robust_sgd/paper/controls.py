@@ -91,7 +91,12 @@ def early_stopping(controls: Evidence) -> Finding:
 
 
 @claim(
-    "control-engines", OURS, "The two engines agree over whole runs.", "controls-engines", "table2"
+    "control-engines",
+    OURS,
+    "The two engines agree over whole runs.",
+    "controls-engines",
+    "table2",
+    partial=True,
 )
 def engines(on_torch: Evidence, table: Evidence) -> Finding:
     """The cell and the margin were fixed before its runs on the torch engine."""
@@ -107,6 +112,7 @@ def engines(on_torch: Evidence, table: Evidence) -> Finding:
     "On clean labels, keep 0.5 collapses on either engine.",
     "controls",
     "controls-engines",
+    partial=True,
 )
 def collapse(*experiments: Evidence) -> Finding:
     cases, counts = [], []

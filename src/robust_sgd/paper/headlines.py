@@ -167,23 +167,39 @@ def auto(claims: Claims, rows: Rows) -> Headline:
         f"ELR, another method for wrong labels. It shows a gain over ELR in {ahead_of('elr')}. "
         f"Over `self`, which is `auto` without its clustering, it shows one in {ahead_of('self')}."
     )
-    with suppress(NoSuchRow):
-        detail += f" {on_human_labels(rows)}"
     return Headline(lead, detail, one(claims, id="auto-beats-rivals")["id"])
 
 
-def on_human_labels(rows: Rows) -> str:
-    cells = [cell for cell in where(rows("cifar10n"), variant="worst") if cell["mean"]]
-    ours, ablated, sgd = (one(cells, base=each) for each in ("auto", "self", "sgd"))
-    rivals = (cell for cell in cells if cell["base"] not in ("auto", "oracle"))
+def human_labels(claims: Claims, rows: Rows) -> Headline:
+    cells = [cell for cell in rows("cifar10n") if cell["mean"]]
+    worst, aggregate = (where(cells, variant=each) for each in ("worst", "aggregate"))
+    ours, ablated, sgd, mkl = (one(worst, base=each) for each in ("auto", "self", "sgd", "0.6"))
+    rivals = (cell for cell in worst if cell["base"] not in ("auto", "oracle"))
     best = max(rivals, key=lambda cell: float(cell["mean"]))
-    seeds = counted(min(int(cell["n"]) for cell in (ours, sgd, best)), "seed")
-    return (
-        f"On CIFAR-10N's labels, 40% of which people got wrong, it reaches "
-        f"{float(ours['mean']):.1f}%, `self` {float(ablated['mean']):.1f}%, SGD stopped early "
-        f"{float(sgd['mean']):.1f}%, and the best rival, {best['method']}, "
-        f"{float(best['mean']):.1f}% ({seeds}, at reduced scale)."
+    leader = "our `auto`" if float(ours["mean"]) > float(best["mean"]) else "a rival"
+    detail = (
+        f"This is CIFAR-10N at reduced scale, with early stopping for all. With 40% wrong labels "
+        f"({seeds_of(ours, sgd, best)}), {best['method']} reaches {percent(best)}, `auto` "
+        f"{percent(ours)}, `self` {percent(ablated)}, SGD {percent(sgd)} and MKL-SGD "
+        f"{percent(mkl)}."
     )
+    with suppress(NoSuchRow):
+        ours, sgd, elr = (one(aggregate, base=each) for each in ("auto", "sgd", "elr"))
+        detail += (
+            f" With 9% ({seeds_of(ours, sgd, elr)}), ELR reaches {percent(elr)} and SGD "
+            f"{percent(sgd)}. There `auto` keeps {float(ours['kept_share']):.0%} of the labels, "
+            f"and reaches {percent(ours)}."
+        )
+    lead = f"On labels that people got wrong, {leader} leads."
+    return Headline(lead, detail, one(claims, id="human-rivals")["id"])
+
+
+def percent(cell: Row) -> str:
+    return f"{float(cell['mean']):.1f}%"
+
+
+def seeds_of(*cells: Row) -> str:
+    return counted(min(int(cell["n"]) for cell in cells), "seed")
 
 
 def is_a_gain(row: Row) -> bool:
@@ -213,6 +229,7 @@ WRITERS: list[Callable[[Claims, Rows], Headline]] = [
     regression,
     aprox,
     auto,
+    human_labels,
     proofs,
 ]
 LIMITS = [
@@ -223,10 +240,10 @@ LIMITS = [
     "The sources leave many settings open. A few of our aProx ones were chosen after seeing "
     "results. They are marked, and `aprox-sensitivity` shows the alternatives.",
     "`auto` was developed on MNIST and on CIFAR-10N's worst labels, with other seeds than those "
-    "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N. That favours "
-    "`auto`.",
-    "`cifar10n`, our one experiment with labels that people got wrong, has one seed and lacks some "
-    "rows. `aprox-networks` has one seed too.",
+    "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
+    "second length of ITLM's rounds. That favours `auto`.",
+    "`cifar10n`, our one experiment with labels that people got wrong, has one seed on its "
+    "aggregate and its clean labels. `aprox-networks` has one seed too.",
     "`table4-long`, the paper's schedule with a small network, is not run.",
     "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",

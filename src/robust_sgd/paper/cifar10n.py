@@ -101,8 +101,8 @@ def draw_human_noise(table: pd.DataFrame) -> Drawing:
     for axes in grid:
         for place in rows.index[is_first][1:]:
             axes.axhline(place - 0.5, color=style.BLACK, linewidth=0.8)
+    by_row = finding.get_yaxis_transform()
     for place, labels in rows.variant[is_first].items():
-        by_row = finding.get_yaxis_transform()
         finding.text(0.02, place, f"{labels} labels", transform=by_row, va="center", weight="bold")
     accuracy.set(xlabel="Test accuracy (%)", ylabel="Method", ylim=(len(rows) - 0.5, -0.5))
     accuracy.set_yticks(rows.index, names)

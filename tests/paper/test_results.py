@@ -10,6 +10,7 @@ from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.headlines import headlines, human_labels
 from robust_sgd.paper.mkl_networks import figure4, table1
 from robust_sgd.paper.mkl_regression import path_and_stuck_table
+from robust_sgd.paper.printed import printed_table
 from robust_sgd.paper.quoting import gain_words
 from robust_sgd.paper.rivals import time_over_sgd
 from robust_sgd.reporting.figures import read_tidy
@@ -153,6 +154,35 @@ def test_no_precision_is_shown_where_no_label_is_wrong(tmp_path):
     evidence = with_runs(Workspace(tmp_path), entry, lambda spec: {"precision": spec.eps})
     precision = RESULTS["cifar10n"].tabulate(evidence).tidy.precision
     np.testing.assert_equal(precision.tolist(), [0.4, np.nan])
+
+
+def long_table(workspace, name, outcome):
+    experiment = Catalogue(workspace).experiments["table4-long"]
+    return RESULTS[name].tabulate(with_runs(workspace, experiment, outcome)).tidy
+
+
+def test_the_long_grids_gains_are_over_sgd_in_every_row(workspace):
+    def outcome(spec):
+        is_plain_sgd = spec.column == "sgd" and not spec.validation
+        return {"test_accuracy": 40 if is_plain_sgd else 43}
+
+    cells = long_table(workspace, "table4-long", outcome)
+    assert set(cells.gain[~cells.column.str.endswith(": sgd")]) == {3}
+    papers = cells.query("eps == 0.2 and variant == 'grid'").set_index("column").papers_gain
+    printed = printed_table("table4")
+    assert papers["grid: 0.5"] == pytest.approx(
+        printed.value(0.2, "0.5") - printed.value(0.2, "sgd")
+    )
+    assert papers[["grid: sgd", "grid: by-label"]].isna().all()
+
+
+def test_starved_classes_are_counted_in_each_epoch(workspace):
+    curves = {f"class_{label}": [60] * 200 for label in range(8)}
+    curves |= {"class_8": [0] * 50 + [30] * 150, "class_9": [1] * 200, "test_accuracy": [50] * 200}
+    table = long_table(workspace, "table4-long-curves", lambda spec: {"curves": curves})
+    means = table.query("column == 'curves: 0.5'").set_index(["metric", "epoch"])["mean"]
+    assert means["starved_classes"].tolist() == [2] * 50 + [1] * 150
+    assert means["worst_class"].tolist() == [0] * 50 + [1] * 150
 
 
 def test_the_effects_agree_with_the_gains_in_the_table_of_rivals():

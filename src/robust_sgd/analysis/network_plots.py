@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
@@ -71,14 +71,15 @@ def seed_words(counts: pd.Series) -> str:
     return "1 seed" if span == "1" else f"{span} seeds"
 
 
-def draw_curves(table: pd.DataFrame) -> Drawing:
+def draw_curves(table: pd.DataFrame, names: Mapping[str, str] = CURVE_NAMES) -> Drawing:
+    """`names` has the label of each metric that gets a panel."""
     rows = table.groupby(["dataset", "noise", "eps", "variant", "scale"], sort=False)
-    figure, grid = style.panels(len(rows), len(CURVE_NAMES))
+    figure, grid = style.panels(len(rows), len(names))
     for row, ((dataset, noise, eps, variant, scale), cells) in zip(grid, rows, strict=True):
         title = panel_title(dataset, noise, eps, variant, seed_words(cells.n))
         row[1].set_title(f"{title}\n{scale}" if scale else title)
         row[1].title.set_color(style.RED if scale else style.BLACK)
-        for axes, (metric, name) in zip(row, CURVE_NAMES.items(), strict=True):
+        for axes, (metric, name) in zip(row, names.items(), strict=True):
             axes.set(xlabel="Epoch", ylabel=name)
             axes.xaxis.get_major_locator().set_params(integer=True)
             for curve, look in methods(cells[cells.metric == metric]):

@@ -3,7 +3,8 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 
 import pandas as pd
 
@@ -17,10 +18,16 @@ from robust_sgd.datasets.noise import is_simulated, mapping_of
 from robust_sgd.datasets.registry import dataset_label
 from robust_sgd.own.files import is_own
 
-CURVES = ("train_loss", "test_loss", "test_accuracy")
+Curve = list[float | None]
+CurveReaders = Mapping[str, Callable[[dict[str, Curve]], Curve]]
+"""By the name of a metric: what gets it from the curves of one record."""
+CURVES: CurveReaders = {
+    name: itemgetter(name) for name in ("train_loss", "test_loss", "test_accuracy")
+}
 Row = dict[str, object]
 Line = Callable[[Cell], str]
 """What one line of a sheet shows of a cell."""
+Gains = Callable[[Sequence[Cell]], list[Estimate]]
 
 
 def accuracy_table(*evidence: Evidence) -> Table:
@@ -45,18 +52,17 @@ def gains_over_the_first(cells: Sequence[Cell]) -> list[Estimate]:
     return gains
 
 
-def curve_table(*evidence: Evidence) -> Table:
+def curve_table(*evidence: Evidence, metrics: CurveReaders = CURVES) -> Table:
     """Means over seeds by epoch. From the epoch in which a run diverged, they are left empty."""
     rows = []
     for each in evidence:
         cells = cells_with_curves(each)
         note = " ".join(filter(None, [missing_note(each, cells), outdated_note(each)]))
         for cell in cells:
-            for metric in CURVES:
-                curves_of_seeds = [curves[metric] for curves in cell.rows.curves]
-                for epoch in range(
-                    max([cell.spec.epochs, *map(len, curves_of_seeds)])
-                ):  # ITLM has more
+            for metric, read in metrics.items():
+                curves_of_seeds = list(map(read, cell.rows.curves))
+                epochs = max([cell.spec.epochs, *map(len, curves_of_seeds)])  # ITLM has more
+                for epoch in range(epochs):
                     values = [value_at(curve, epoch) for curve in curves_of_seeds]
                     point = {"metric": metric, "epoch": epoch + 1} | estimate(values)
                     row = position(cell) | point | marks(cell, note)
@@ -83,7 +89,7 @@ def cells_with_curves(evidence: Evidence) -> list[Cell]:
     return [cell for cell in evidence.cells if cell.spec.has_curves]
 
 
-def value_at(curve: list[float | None], epoch: int) -> float:
+def value_at(curve: Curve, epoch: int) -> float:
     value = curve[epoch] if epoch < len(curve) else None
     return math.nan if value is None else value
 
@@ -143,7 +149,7 @@ def age_of(cell: Cell) -> Row:
     return {"outdated": cell.is_outdated}
 
 
-def tidy_cells(cells: list[Cell]) -> pd.DataFrame:
+def tidy_cells(cells: list[Cell], gains: Gains = gains_over_the_first) -> pd.DataFrame:
     return pd.DataFrame(
         position(cell)
         | estimate(cell.accuracies)
@@ -153,7 +159,7 @@ def tidy_cells(cells: list[Cell]) -> pd.DataFrame:
         | {"two_groups": two_groups(cell.accuracies) is not None}
         | gain_columns(gain)
         | age_of(cell)
-        for cell, gain in zip(cells, gains_over_the_first(cells), strict=True)
+        for cell, gain in zip(cells, gains(cells), strict=True)
     )
 
 
@@ -256,9 +262,8 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
     return sheet_of_lines(cells, lines, legend + reading_notes(cells) + notes)
 
 
-def gain_line(cells: Sequence[Cell]) -> Line:
-    """The line that shows each cell's gain over the first of its row."""
-    texts = dict(zip(map(id, cells), map(gain_text, gains_over_the_first(cells)), strict=True))
+def gain_line(cells: Sequence[Cell], gains: Gains = gains_over_the_first) -> Line:
+    texts = dict(zip(map(id, cells), map(gain_text, gains(cells)), strict=True))
     return lambda cell: texts[id(cell)]
 
 

@@ -4,26 +4,41 @@ Only orderings and gains are compared with the paper. The claims and their rules
 before any of these runs started.
 """
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 import scipy
 
+from robust_sgd.analysis import style
 from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.claims import claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.findings import Case, Finding, Outcome, fact, gain
 from robust_sgd.analysis.frames import by_seed, rows_where
+from robust_sgd.analysis.intervals import Estimate
+from robust_sgd.analysis.network_plots import CURVE_NAMES, draw_curves, with_notes
 from robust_sgd.analysis.network_tables import (
+    CURVES,
+    Curve,
+    CurveReaders,
     Line,
     caveats,
+    curve_table,
     gain_line,
+    gains_over_the_first,
+    missing_note,
     our_value,
     reading_notes,
     sheet_of_lines,
     tidy_cells,
 )
 from robust_sgd.analysis.results import Result
-from robust_sgd.analysis.tables import GAIN_NOTE, Table
-from robust_sgd.networks.methods import SGD
+from robust_sgd.analysis.style import Drawing
+from robust_sgd.analysis.tables import Table
+from robust_sgd.networks.methods import ORACLE, SGD
 from robust_sgd.paper.cifar import CLASSES
 from robust_sgd.paper.comparisons import STARVED_BELOW
 from robust_sgd.paper.printed import OURS, PAPER, printed_table
@@ -35,27 +50,95 @@ NOTES = [
     "Test accuracy in percent. The grid and the controls have seed 0, and the curves seeds 1 to 3.",
     "The column stopped is SGD at its best epoch on held-out labels, and one-pass is MKL-SGD 0.5 "
     "whose BatchNorm sees the whole batch.",
-    GAIN_NOTE,
+    "A gain is over SGD with the same seeds: the mean, ± half its paired 95% t interval. The worst "
+    "class is the lowest accuracy of any class in any seed.",
 ]
 
 
-def papers_gain(cell: Cell) -> str:
-    """The paper's gain over its own SGD, for the cells that it has."""
+def gains_over_sgd(cells: Sequence[Cell]) -> list[Estimate]:
+    """The controls have no SGD of their own, but share their seed with the grid."""
+    rows = [replace(cell, variant="grid") if cell.variant == "controls" else cell for cell in cells]
+    return gains_over_the_first(rows)
+
+
+def papers_gain(cell: Cell) -> float:
+    """The paper's gain over its own SGD, or NaN for a cell that it does not have."""
     if cell.paper is None or cell.variant != "grid" or cell.spec.column == SGD:
-        return ""
-    return f"{cell.paper - printed_table('table4').rows[cell.spec.eps][0]:+.2f}"
+        return math.nan
+    return round(cell.paper - printed_table("table4").rows[cell.spec.eps][0], 2)
+
+
+def worst_class(cell: Cell) -> float:
+    return float(cell.rows.worst_class.min())
+
+
+def unless_nan(value: float, layout: str) -> str:
+    return "" if math.isnan(value) else format(value, layout)
 
 
 def gain_table(evidence: Evidence) -> Table:
     cells = evidence.cells
     lines: dict[str, Line] = {
         "accuracy": our_value,
-        "worst class": lambda cell: "" if cell.rows.empty else f"{cell.rows.worst_class.min():.1f}",
-        "gain": gain_line(cells),
-        "paper's gain": papers_gain,
+        "worst class": lambda cell: unless_nan(worst_class(cell), ".1f"),
+        "gain": gain_line(cells, gains_over_sgd),
+        "paper's gain": lambda cell: unless_nan(papers_gain(cell), "+.2f"),
     }
     notes = [*NOTES, *reading_notes(cells), *caveats(evidence)]
-    return Table(tidy_cells(cells), sheet_of_lines(cells, lines, notes), cells)
+    tidy = tidy_cells(cells, gains_over_sgd).assign(
+        worst_class=list(map(worst_class, cells)),
+        papers_gain=list(map(papers_gain, cells)),
+        scale=cells[0].scale,
+        note=missing_note(evidence, cells),
+    )
+    return Table(tidy, sheet_of_lines(cells, lines, notes), cells)
+
+
+def draw_gains(table: pd.DataFrame) -> Drawing:
+    selecting = table[(table.variant == "grid") & ~table.base.isin([SGD, ORACLE])]
+    rates = selecting.groupby("eps")
+    figure, [grid] = style.panels(1, len(rates), width=2.8, height=3.2, sharey=True)
+    for axes, (eps, cells) in zip(grid, rates, strict=True):
+        place = np.arange(len(cells))
+        axes.bar(place - 0.2, cells.papers_gain, 0.4, color=style.GREY, label="The paper")
+        axes.bar(place + 0.2, cells.gain, 0.4, color=style.BLUE, label="Ours, at reduced scale")
+        starved = (cells.worst_class < STARVED_BELOW).to_numpy()
+        label = f"Our run ends with a class below {STARVED_BELOW}%"
+        axes.plot(place[starved] + 0.2, cells.gain[starved], "x", color=style.RED, label=label)
+        axes.axhline(0, color=style.BLACK, linewidth=0.8)
+        axes.set_xticks(place, cells.base.where(cells.selection == "lowest", "0.5 by\nlabel"))
+        axes.grid(False, axis="x")
+        missing = " (ours is not run)" if cells.gain.isna().all() else ""
+        axes.set(title=f"ε = {eps:g}{missing}", xlabel="Fraction kept")
+    grid[0].set_ylabel("Points of test accuracy over SGD")
+    caption = f"Ours have one seed. The oracle is in the table. {table.scale[0]}"
+    return Drawing(figure, with_notes(caption, table))
+
+
+def by_class(curves: dict[str, Curve]) -> pd.DataFrame:
+    """A column of accuracies for each class, and a row for each epoch until the run diverged."""
+    columns = {name: curves[f"class_{label}"] for label, name in enumerate(CLASSES)}
+    return pd.DataFrame(columns, dtype=float).dropna()
+
+
+CLASS_CURVES: CurveReaders = {
+    "test_accuracy": CURVES["test_accuracy"],
+    "worst_class": lambda curves: list(by_class(curves).min(axis=1)),
+    "starved_classes": lambda curves: list((by_class(curves) < STARVED_BELOW).sum(axis=1)),
+}
+CLASS_CURVE_NAMES = {
+    "test_accuracy": CURVE_NAMES["test_accuracy"],
+    "worst_class": "Accuracy in the worst class (%)",
+    "starved_classes": f"Classes below {STARVED_BELOW}%",
+}
+
+
+def class_curve_table(evidence: Evidence) -> Table:
+    return curve_table(evidence, metrics=CLASS_CURVES)
+
+
+def draw_class_curves(table: pd.DataFrame) -> Drawing:
+    return draw_curves(table.assign(variant=""), CLASS_CURVE_NAMES)
 
 
 def ordered_alike(ours: pd.Series, papers: pd.Series) -> Outcome:
@@ -95,8 +178,7 @@ def ordering(evidence: Evidence) -> Finding:
 def recovery(evidence: Evidence) -> Finding:
     cases = []
     for run in rows_where(evidence.frame, variant="curves", name="0.5").itertuples():
-        for label, name in enumerate(CLASSES):
-            curve = run.curves[f"class_{label}"]
+        for name, curve in by_class(run.curves).to_dict("list").items():
             if curve[:SHORT_RUN][-1] < STARVED_BELOW:
                 cases.append(fact(f"{name}, seed {run.seed}", curve[-1] >= STARVED_BELOW))
     test = f"A class that is below {STARVED_BELOW}% after {SHORT_RUN} epochs ends above that"
@@ -133,5 +215,14 @@ def by_label_pays(evidence: Evidence) -> Finding:
     return Finding(cases, "Points gained at keep 0.5", scale=evidence.cells[0].scale)
 
 
-RESULTS = [Result(NAME, gain_table, typeset=True, experiments=(NAME,))]
+RESULTS = [
+    Result(NAME, gain_table, draw_gains, typeset=True, experiments=(NAME,)),
+    Result(
+        "table4-long-curves",
+        class_curve_table,
+        draw_class_curves,
+        title="Does a starved class come back within the paper's 200 epochs?",
+        experiments=(NAME,),
+    ),
+]
 CLAIMS = [ordering, recovery, beats_early_stopping, by_label_pays]

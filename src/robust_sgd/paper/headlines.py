@@ -179,7 +179,7 @@ def human_labels(claims: Claims, rows: Rows) -> Headline:
     leader = "our `auto`" if float(ours["mean"]) > float(best["mean"]) else "a rival"
     detail = (
         f"This is CIFAR-10N at reduced scale, with early stopping for all. With 40% wrong labels "
-        f"({seeds_of(ours, sgd, best)}), {best['method']} reaches {percent(best)}, `auto` "
+        f"({seeds_of(ours, ablated, sgd, mkl, best)}), {best['method']} reaches {percent(best)}, `auto` "
         f"{percent(ours)}, `self` {percent(ablated)}, SGD {percent(sgd)} and MKL-SGD "
         f"{percent(mkl)}."
     )
@@ -242,8 +242,8 @@ LIMITS = [
     "`auto` was developed on MNIST and on CIFAR-10N's worst labels, with other seeds than those "
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
     "second length of ITLM's rounds. That favours `auto`.",
-    "`cifar10n`, our one experiment with labels that people got wrong, has one seed on its "
-    "aggregate and its clean labels. `aprox-networks` has one seed too.",
+    "`cifar10n` is our one experiment with labels that people got wrong. `aprox-networks` has one "
+    "seed.",
     "`table4-long`, the paper's schedule with a small network, is not run.",
     "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",

@@ -109,7 +109,9 @@ def draw_gains(table: pd.DataFrame) -> Drawing:
         axes.set_xticks(place, cells.base.where(cells.selection == "lowest", "0.5 by\nlabel"))
         axes.grid(False, axis="x")
         missing = " (ours is not run)" if cells.gain.isna().all() else ""
-        axes.set(title=f"ε = {eps:g}{missing}", xlabel="Fraction kept")
+        axes.set(
+            title=f"ε = {eps:g}{missing}", xlabel="Fraction kept", xlim=(-0.6, len(cells) - 0.4)
+        )
     grid[0].set_ylabel("Points of test accuracy over SGD")
     caption = f"Ours have one seed. The oracle is in the table. {table.scale[0]}"
     return Drawing(figure, with_notes(caption, table))

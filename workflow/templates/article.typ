@@ -69,7 +69,7 @@ batches of 10, and 80 epochs. _Directed_ noise turns a label into the class afte
 _random_ noise into any other class. The _oracle_ is SGD on the right labels alone. All methods in a
 row share their images, wrong labels, starting weights and dropout draws, so we compare them seed by
 seed, with Student's $t$ intervals. On CIFAR-10 [8] we could afford only a ResNet-18 of a quarter of
-the width, for a tenth of the epochs.
+the width for a tenth of the epochs, and five convolutions on 10,000 images for all 200.
 
 *Agreement.* A cell _differs_ from the paper's if the two are further apart than one point and than
 95% of seed noise. Otherwise it is _reproduced_, or _inconclusive_ if that noise exceeds three points.
@@ -107,9 +107,12 @@ practice, and bounds what stopping could give.
 
 The claim that selection costs accuracy on clean labels #verdict("control-clean-labels"). On CIFAR-10 it has a larger price.
 A class that is hard at first has high losses, is rarely kept, and so is never learned: it is
-_starved_ (@cifar). Our reduced scale says little about the paper's own numbers.
+_starved_ (@cifar). On the paper's whole schedule (@long), the claim that such a class comes back is
+#verdict("long-recovery"). Our reduced scale says little about the paper's own numbers.
 
 #plot("table4-medium", 100%)[CIFAR-10 by class, at reduced scale.] <cifar>
+
+#plot("table4-long-curves", 100%)[CIFAR-10 on the paper's schedule, at reduced scale.] <long>
 
 == MKL-SGD on regression
 

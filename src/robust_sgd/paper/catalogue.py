@@ -28,6 +28,7 @@ PAGES = ("docs", "report", "article")
 ARTICLE_FIGURES = (
     "paper-vs-ours",
     "table4-medium",
+    "table4-long-curves",
     "mkl-fig3",
     "aprox-regression-low-noise",
     "aprox-sensitivity",

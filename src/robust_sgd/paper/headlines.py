@@ -78,7 +78,20 @@ def cifar(claims: Claims, rows: Rows) -> Headline:
         f"gains {gain_words(mkl)} over SGD. It all but loses a class in "
         f"{share(one(claims, id='cifar-medium-starvation'))} runs."
     )
+    with suppress(NoSuchRow):
+        detail += f" {long_schedule(claims, rows)}"
     return Headline(lead, detail, "cifar-medium")
+
+
+def long_schedule(claims: Claims, rows: Rows) -> str:
+    cells = [cell for cell in where(rows("table4-long"), variant="curves") if cell["mean"]]
+    sgd, mkl = (one(cells, base=each, selection="lowest") for each in ("sgd", "0.5"))
+    return (
+        f"With all 200 epochs, but a small network and 10,000 images ({seeds_of(sgd, mkl)}), it "
+        f"gains {gain_words(mkl)} and ends at {percent(mkl)}, while SGD's best test epoch has "
+        f"{float(sgd['best_epoch']):.1f}%. There {share(one(claims, id='long-recovery'))} starved "
+        f"classes come back."
+    )
 
 
 def table2(claims: Claims, rows: Rows) -> Headline:
@@ -244,7 +257,8 @@ LIMITS = [
     "second length of ITLM's rounds. That favours `auto`.",
     "`cifar10n` is our one experiment with labels that people got wrong. `aprox-networks` has one "
     "seed.",
-    "`table4-long`, the paper's schedule with a small network, is not run.",
+    "`table4-long`, the paper's schedule with a small network, has runs at 20% wrong labels only. "
+    "Its grid is not run, so the paper's order of the kept fractions is untested.",
     "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",
 ]

@@ -52,6 +52,7 @@ NOTES = [
     "whose BatchNorm sees the whole batch.",
     "A gain is over SGD with the same seeds: the mean, ± half its paired 95% t interval. The worst "
     "class is the lowest accuracy of any class in any seed.",
+    "The best epoch is picked on the test set, so it bounds what stopping early could give.",
 ]
 
 
@@ -72,6 +73,10 @@ def worst_class(cell: Cell) -> float:
     return float(cell.rows.worst_class.min())
 
 
+def best_epoch(cell: Cell) -> float:
+    return round(float(cell.rows.best_accuracy.mean()), 4)
+
+
 def unless_nan(value: float, layout: str) -> str:
     return "" if math.isnan(value) else format(value, layout)
 
@@ -80,12 +85,14 @@ def gain_table(evidence: Evidence) -> Table:
     cells = evidence.cells
     lines: dict[str, Line] = {
         "accuracy": our_value,
+        "best epoch": lambda cell: unless_nan(best_epoch(cell), ".2f"),
         "worst class": lambda cell: unless_nan(worst_class(cell), ".1f"),
         "gain": gain_line(cells, gains_over_sgd),
         "paper's gain": lambda cell: unless_nan(papers_gain(cell), "+.2f"),
     }
     notes = [*NOTES, *reading_notes(cells), *caveats(evidence)]
     tidy = tidy_cells(cells, gains_over_sgd).assign(
+        best_epoch=list(map(best_epoch, cells)),
         worst_class=list(map(worst_class, cells)),
         papers_gain=list(map(papers_gain, cells)),
         scale=cells[0].scale,

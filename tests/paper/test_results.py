@@ -7,7 +7,7 @@ from robust_sgd.analysis.network_tables import CURVES, accuracy_table
 from robust_sgd.analysis.style import finish
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.paper.headlines import cifar, headlines, human_labels
+from robust_sgd.paper.headlines import headlines, human_labels
 from robust_sgd.paper.mkl_networks import figure4, table1
 from robust_sgd.paper.mkl_regression import path_and_stuck_table
 from robust_sgd.paper.printed import printed_table
@@ -55,7 +55,7 @@ def test_the_illustrations_give_their_tracked_numbers(name):
 
 
 def test_reduced_curves_stand_in_only_until_full_ones_exist(workspace):
-    def curves_of(name, epochs, value):
+    def cifar(name, epochs, value):
         entry = {
             "dataset": "cifar10",
             "noise": "directed",
@@ -67,9 +67,9 @@ def test_reduced_curves_stand_in_only_until_full_ones_exist(workspace):
         outcome = {"curves": dict.fromkeys(CURVES, [value] * epochs)} if value else None
         return with_runs(workspace, entry, lambda spec: outcome, name)
 
-    small = curves_of("small", 1, 1)
-    assert figure4(curves_of("full", 200, None), small).tidy.scale.str.startswith("Reduced").all()
-    assert set(figure4(curves_of("full", 200, 2), small).tidy["mean"]) == {2}
+    small = cifar("small", 1, 1)
+    assert figure4(cifar("full", 200, None), small).tidy.scale.str.startswith("Reduced").all()
+    assert set(figure4(cifar("full", 200, 2), small).tidy["mean"]) == {2}
 
 
 def test_table1_takes_its_mnist_half_from_table2(workspace):
@@ -154,7 +154,7 @@ def test_the_headline_on_cifar_quotes_the_long_schedule_only_if_it_has_run(mean)
         changes = {"mean": mean, "best_epoch": "55.56"} if name == "table4-long" else {}
         return [row | changes for row in ResultFiles(CHECKOUT, name).rows()]
 
-    detail = cifar(rows("claims"), rows).detail
+    detail = headlines(rows)[0].detail
     assert ("ends at 47.0%, while SGD's best test epoch has 55.6%" in detail) == bool(mean)
     assert ("200 epochs" in detail) == bool(mean)
 

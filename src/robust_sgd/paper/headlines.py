@@ -87,10 +87,10 @@ def long_schedule(claims: Claims, rows: Rows) -> str:
     cells = [cell for cell in where(rows("table4-long"), variant="curves") if cell["mean"]]
     sgd, mkl = (one(cells, base=each, selection="lowest") for each in ("sgd", "0.5"))
     return (
-        f"With all 200 epochs, but a small network and 10,000 images ({seeds_of(sgd, mkl)}), it "
-        f"gains {gain_words(mkl)} and ends at {percent(mkl)}, while SGD's best test epoch has "
-        f"{float(sgd['best_epoch']):.1f}%. There {share(one(claims, id='long-recovery'))} starved "
-        f"classes come back."
+        f"With all 200 epochs, but a small network and 10,000 images, it gains {gain_words(mkl)} "
+        f"and ends at {percent(mkl)}, while SGD's best test epoch has "
+        f"{float(sgd['best_epoch']):.1f}%. Over {seeds_of(sgd, mkl)}, "
+        f"{share(one(claims, id='long-recovery'))} classes that are lost early come back."
     )
 
 
@@ -192,9 +192,9 @@ def human_labels(claims: Claims, rows: Rows) -> Headline:
     leader = "our `auto`" if float(ours["mean"]) > float(best["mean"]) else "a rival"
     detail = (
         f"This is CIFAR-10N at reduced scale, with early stopping for all. With 40% wrong labels "
-        f"({seeds_of(ours, ablated, sgd, mkl, best)}), {best['method']} reaches {percent(best)}, `auto` "
-        f"{percent(ours)}, `self` {percent(ablated)}, SGD {percent(sgd)} and MKL-SGD "
-        f"{percent(mkl)}."
+        f"({seeds_of(ours, ablated, sgd, mkl, best)}), {best['method']} reaches "
+        f"{percent(best)}, `auto` {percent(ours)}, `self` {percent(ablated)}, SGD {percent(sgd)} "
+        f"and MKL-SGD {percent(mkl)}."
     )
     with suppress(NoSuchRow):
         ours, sgd, elr = (one(aggregate, base=each) for each in ("auto", "sgd", "elr"))

@@ -255,8 +255,7 @@ LIMITS = [
     "`auto` was developed on MNIST and on CIFAR-10N's worst labels, with other seeds than those "
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
     "second length of ITLM's rounds. That favours `auto`.",
-    "`cifar10n` is our one experiment with labels that people got wrong. `aprox-networks` has one "
-    "seed.",
+    "`cifar10n` is our one experiment with labels that people got wrong.",
     "`table4-long`, the paper's schedule with a small network, has runs at 20% wrong labels only. "
     "Its grid is not run, so the paper's order of the kept fractions is untested.",
     "Cells marked ‡ come from an earlier definition of their method.",

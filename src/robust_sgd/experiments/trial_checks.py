@@ -7,6 +7,8 @@ from robust_sgd.common.digests import text_digest
 from robust_sgd.experiments.convex_grids import ConvexGrid
 
 NO_OUTCOME = ("milliseconds", "curve_steps")
+DECIMALS = 8
+"""Processors differ in the digits beyond, where a fit is all but exact."""
 
 
 def first_seed_digest(trials: dict[str, list[Any]]) -> str:
@@ -14,7 +16,10 @@ def first_seed_digest(trials: dict[str, list[Any]]) -> str:
     outcomes = {
         name: [trials[name][row] for row in rows] for name in trials if name not in NO_OUTCOME
     }
-    return text_digest(json.dumps(outcomes))
+    rounded = json.loads(
+        json.dumps(outcomes), parse_float=lambda text: round(float(text), DECIMALS)
+    )
+    return text_digest(json.dumps(rounded))
 
 
 def recomputed_first_seed(grid: ConvexGrid) -> str:

@@ -21,7 +21,11 @@
   if calc.odd(place) { raw(part) } else { part.replace("'", "’") }
 }
 #let evidence(id) = prose(data.claims.at(id).evidence)
-#let verdict(id) = emph(data.claims.at(id).verdict)
+// As a predicate, so that a sentence stays whole when new runs change its verdict.
+#let verdict(id) = {
+  let word = data.claims.at(id).verdict
+  if word.starts-with("holds") or word == "fails" { emph(word) } else [is #emph(word)]
+}
 #let plot(name, width, caption) = figure(image(name + ".pdf", width: width), caption: caption)
 #let ruled(header, rows, ..options) = table(
   columns: header.len(), align: left, ..options,
@@ -107,8 +111,10 @@ practice, and bounds what stopping could give.
 
 The claim that selection costs accuracy on clean labels #verdict("control-clean-labels"). On CIFAR-10 it has a larger price.
 A class that is hard at first has high losses, is rarely kept, and so is never learned: it is
-_starved_ (@cifar). On the paper's whole schedule (@long), the claim that such a class comes back is
-#verdict("long-recovery"). Our reduced scale says little about the paper's own numbers.
+_starved_ (@cifar). On the paper's whole schedule (@long), the claim that such a class comes back
+#verdict("long-recovery"). The claim that MKL-SGD beats SGD stopped at its best epoch
+#verdict("long-early-stopping"), and the claim that the columns are ordered as in Table 4
+#verdict("long-ordering"). Our reduced scale says little about the paper's own numbers.
 
 #plot("table4-medium", 100%)[CIFAR-10 by class, at reduced scale.] <cifar>
 
@@ -117,9 +123,9 @@ _starved_ (@cifar). On the paper's whole schedule (@long), the claim that such a
 == MKL-SGD on regression
 
 @regression redraws the paper's Figure 3. The paper does not say how its outliers are made, and the
-result depends on it: the claim is #verdict("mkl-added-outliers") if they are added to the targets.
+result depends on it: the claim #verdict("mkl-added-outliers") if they are added to the targets.
 Against SGD on the absolute or the Huber loss, which the paper does not try, the claim that MKL-SGD
-ends closer is #verdict("rivals-robust-losses").
+ends closer #verdict("rivals-robust-losses").
 
 #plot("mkl-fig3", 85%)[Regression with outliers.] <regression>
 
@@ -128,7 +134,7 @@ ends closer is #verdict("rivals-robust-losses").
 @steps shows the talk's central picture, on least squares with settings from the authors' group [6].
 Its figures on the hinge loss, phase retrieval and poor conditioning came out only after we had changed
 a setting that the slides leave open. @sensitivity shows what happens without those changes. The claim
-that better models are no slower than SGD at its best step size is #verdict("aprox-nothing-worse").
+that better models are no slower than SGD at its best step size #verdict("aprox-nothing-worse").
 
 On our MNIST network, the claim that truncation tolerates far more step sizes than SGD
 #verdict("aprox-networks"). The same claim against Adam #verdict("aprox-adam").
@@ -175,7 +181,7 @@ held-out noisy labels with other seeds. _Pair_ noise turns a label into the next
 
 CIFAR-10N [12] has wrong labels that come from people. On its worst ones, at reduced scale and with
 early stopping, the accuracies are as follows, with half their 95% interval where there are several
-seeds: #data.human.join(", "). The claim that the clustering gains there is
+seeds: #data.human.join(", "). The claim that the clustering gains there
 #verdict("human-clustering").
 
 *Both methods together.* Neither source combines them. Selection handles the outliers and truncation

@@ -86,12 +86,17 @@ def cifar(claims: Claims, rows: Rows) -> Headline:
 def long_schedule(claims: Claims, rows: Rows) -> str:
     cells = [cell for cell in where(rows("table4-long"), variant="curves") if cell["mean"]]
     sgd, mkl = (one(cells, base=each, selection="lowest") for each in ("sgd", "0.5"))
-    return (
+    words = (
         f"With all 200 epochs, but a small network and 10,000 images, it gains {gain_words(mkl)} "
         f"and ends at {percent(mkl)}, while SGD's best test epoch has "
         f"{float(sgd['best_epoch']):.1f}%. Over {seeds_of(sgd, mkl)}, "
         f"{share(one(claims, id='long-recovery'))} classes that are lost early come back."
     )
+    with suppress(NoSuchRow):
+        words += f" Ranked by label, it ends at {percent(one(cells, selection='by_label'))}."
+    with suppress(NoSuchRow):
+        words += f" The paper's order of the columns {replicates(claims, 'long-ordering')}."
+    return words
 
 
 def table2(claims: Claims, rows: Rows) -> Headline:
@@ -257,7 +262,7 @@ LIMITS = [
     "second length of ITLM's rounds. That favours `auto`.",
     "`cifar10n` is our one experiment with labels that people got wrong.",
     "`table4-long`, the paper's schedule with a small network, has runs at 20% wrong labels only. "
-    "Its grid is not run, so the paper's order of the kept fractions is untested.",
+    "The paper's order of the columns is tested at that rate alone, with one seed.",
     "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",
 ]

@@ -168,8 +168,8 @@ def test_headings_name_the_methods_that_ran(cell):
 
 
 def test_a_curve_ends_where_one_of_its_runs_diverged(cell):
-    whole = {"curves": dict.fromkeys(CURVES, (1, 1, 1))}
-    cut = {"status": "diverged", "curves": dict.fromkeys(CURVES, (2, None))}
+    whole = {"curves": {name: [1, 1, 1] for name in CURVES}}
+    cut = {"status": "diverged", "curves": {name: [2, None] for name in CURVES}}
     tidy = curve_table(cell([whole, cut], epochs=3, evaluate_every_epoch=True)).tidy
     np.testing.assert_equal(list(tidy["mean"]), [1.5, math.nan, math.nan] * 3)
     assert set(tidy.diverged) == {1}

@@ -72,7 +72,11 @@ HARMLESS = [
     ("src/robust_sgd/own/csv_files.py", "has a header and no rows", "has no rows"),
     ("src/robust_sgd/own/csv_files.py", "200 * 10**6", "2 * 10**8"),
     ("src/robust_sgd/analysis/network_plots.py", "CURVE_NAMES = {", "UNUSED = 1\nCURVE_NAMES = {"),
-    ("src/robust_sgd/analysis/network_tables.py", "CURVES = (", "UNUSED = 1\nCURVES = ("),
+    (
+        "src/robust_sgd/analysis/network_tables.py",
+        "def curve_table(",
+        "UNUSED = 1\ndef curve_table(",
+    ),
     ("data/paper.yaml", "\ntable1:", "# A comment.\ntable1:"),
 ]
 HARMFUL = [

@@ -94,10 +94,9 @@ def test_a_signal_stops_every_job_with_one_message(built, send):
 
 
 def test_on_a_terminal_there_is_a_bar_and_a_failure_shows_its_cause_and_its_log(built):
-    failing = (
-        'def draw_curves(table: pd.DataFrame) -> Drawing:\n    __import__("time").sleep(1) / 0\n'
-    )
-    built.edit("src/robust_sgd/analysis/network_plots.py", failing.partition("    ")[0], failing)
+    plots = "src/robust_sgd/analysis/network_plots.py"
+    failing = 'def draw_curves(table):\n    __import__("time").sleep(1) / 0\n'
+    built.write(plots, built.read(plots) + failing)
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 120))
     command, shown = built.start("-m", "robust_sgd", "reproduce", "digits", stderr=theirs), b""

@@ -263,6 +263,9 @@ LIMITS = [
     "`cifar10n` is our one experiment with labels that people got wrong.",
     "`table4-long`, the paper's schedule with a small network, has runs at 20% wrong labels only. "
     "The paper's order of the columns is tested at that rate alone, with one seed.",
+    "That MKL-SGD loses classes on CIFAR-10 may depend on our choice to run the kept samples "
+    "through BatchNorm again. The one run of `table4-long` that does not do so ends with no class "
+    "lost.",
     "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",
 ]

@@ -93,7 +93,7 @@ def long_schedule(claims: Claims, rows: Rows) -> str:
         f"{share(one(claims, id='long-recovery'))} classes that are lost early come back."
     )
     with suppress(NoSuchRow):
-        words += f" Ranked by label, it ends at {percent(one(cells, selection='by_label'))}."
+        words += f" Ranking by label ends at {percent(one(cells, selection='by_label'))}."
     with suppress(NoSuchRow):
         words += f" The paper's order of the columns {replicates(claims, 'long-ordering')}."
     return words

@@ -8,7 +8,7 @@ from robust_sgd.experiments.convex_grids import ConvexGrid
 
 NO_OUTCOME = ("milliseconds", "curve_steps")
 DECIMALS = 8
-"""Processors differ in the digits beyond, where a fit is all but exact."""
+"""The digest rounds to these, since later digits of a tiny error vary with the processor."""
 
 
 def first_seed_digest(trials: dict[str, list[Any]]) -> str:

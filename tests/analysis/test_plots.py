@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from planted import drawn, with_runs, with_trials
 
+from robust_sgd.analysis.network_tables import CURVES
 from robust_sgd.analysis.results import default_result
 
 NETWORKS = {"dataset": "digits", "noise": "random", "train_size": 500, "eps": 0.2, "seeds": 2}
@@ -21,6 +22,16 @@ def test_panels_that_share_an_axis_all_show_their_points(workspace):
     evidence = with_runs(workspace, entry, lambda spec: {"test_accuracy": 10 * spec.epochs})
     for axes, accuracy in zip(figure_of(workspace, evidence).axes, (10, 80), strict=True):
         assert axes.get_ylim()[0] < accuracy < axes.get_ylim()[1]
+
+
+def test_a_wide_band_does_not_pull_a_curves_axis_below_possible_values(workspace):
+    def outcome(spec):
+        return {"curves": {name: [0, 30 * spec.seed] for name in CURVES}}
+
+    entry = NETWORKS | {"columns": "sgd", "epochs": 2, "seeds": 3, "evaluate_every_epoch": True}
+    # The mean ends at 30, and its t interval reaches from -45 to 105.
+    for axes in figure_of(workspace, with_runs(workspace, entry, outcome)).axes:
+        assert -5 < axes.get_ylim()[0] < 0
 
 
 def test_learning_rates_are_an_axis_and_other_swept_settings_are_panels(workspace):

@@ -84,6 +84,9 @@ def draw_curves(table: pd.DataFrame, names: Mapping[str, str] = CURVE_NAMES) -> 
             axes.xaxis.get_major_locator().set_params(integer=True)
             for curve, look in methods(cells[cells.metric == metric]):
                 draw_curve(axes, curve, look)
+            # A t interval of few seeds can reach far below zero, where no value lies.
+            bottom, top = axes.get_ylim()
+            axes.set_ylim(bottom=max(bottom, -0.03 * top))
     caption = f"Means over seeds; bands {range_words(table)}."
     return Drawing(figure, with_notes(caption, table))
 

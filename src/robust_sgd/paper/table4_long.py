@@ -147,12 +147,7 @@ def class_curve_table(evidence: Evidence) -> Table:
 
 
 def draw_class_curves(table: pd.DataFrame) -> Drawing:
-    drawing = draw_curves(table.assign(variant=""), CLASS_CURVE_NAMES)
-    for axes in drawing.figure.axes:
-        # A t interval of three seeds can reach far below zero, where no value lies.
-        bottom, top = axes.get_ylim()
-        axes.set_ylim(bottom=max(bottom, -0.03 * top))
-    return drawing
+    return draw_curves(table.assign(variant=""), CLASS_CURVE_NAMES)
 
 
 def ordered_alike(ours: pd.Series, papers: pd.Series) -> Outcome:

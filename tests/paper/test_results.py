@@ -7,7 +7,7 @@ from robust_sgd.analysis.network_tables import CURVES, accuracy_table
 from robust_sgd.analysis.style import finish
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.paper.headlines import headlines, human_labels
+from robust_sgd.paper.headlines import headlines, human_labels, replicates
 from robust_sgd.paper.mkl_networks import figure4, table1
 from robust_sgd.paper.mkl_regression import path_and_stuck_table
 from robust_sgd.paper.printed import printed_table
@@ -157,6 +157,15 @@ def test_the_headline_on_cifar_quotes_the_long_schedule_only_if_it_has_run(mean)
     detail = headlines(rows)[0].detail
     assert ("ends at 47.0%, while SGD's best test epoch has 55.6%" in detail) == bool(mean)
     assert ("200 epochs" in detail) == bool(mean)
+
+
+@pytest.mark.parametrize(
+    ("cases", "word"), [((3, 1, 0), "mostly"), ((2, 1, 1), "partly"), ((1, 3, 0), "partly")]
+)
+def test_a_mixed_claim_mostly_replicates_only_if_most_cases_are_for_it(cases, word):
+    counts = dict(zip(["for", "against", "undecided"], map(str, cases), strict=True))
+    claim = {"id": "mkl-table2", "verdict": "mixed", **counts}
+    assert replicates([claim], "mkl-table2") == f"{word} replicates"
 
 
 def test_no_precision_is_shown_where_no_label_is_wrong(tmp_path):

@@ -26,7 +26,7 @@ ERRATA = "errata"
 REPLICATES = {
     "holds": "replicates",
     "holds with conditions": "partly replicates",
-    "mixed": "mostly replicates",
+    "mixed": "partly replicates",
     "fails": "does not replicate",
     "inconclusive": "is inconclusive",
 }
@@ -56,12 +56,18 @@ def headlines(rows: Rows) -> list[Headline]:
 
 
 def replicates(claims: Claims, name: str) -> str:
-    return REPLICATES[one(claims, id=name)["verdict"]]
+    claim = one(claims, id=name)
+    if claim["verdict"] == "mixed" and int(claim["for"]) > count_cases(claim) / 2:
+        return "mostly replicates"
+    return REPLICATES[claim["verdict"]]
+
+
+def count_cases(claim: Row) -> int:
+    return sum(int(claim[each]) for each in ("for", "against", "undecided"))
 
 
 def share(claim: Row) -> str:
-    total = sum(int(claim[each]) for each in ("for", "against", "undecided"))
-    return f"{claim['for']} of {total}"
+    return f"{claim['for']} of {count_cases(claim)}"
 
 
 def tally(cells: list[Row]) -> str:
@@ -95,7 +101,10 @@ def long_schedule(claims: Claims, rows: Rows) -> str:
     with suppress(NoSuchRow):
         words += f" Ranking by label ends at {percent(one(cells, selection='by_label'))}."
     with suppress(NoSuchRow):
-        words += f" The paper's order of the columns {replicates(claims, 'long-ordering')}."
+        words += (
+            f" With one seed, our order of the columns clearly follows the paper's at "
+            f"{share(one(claims, id='long-ordering'))} noise rates."
+        )
     return words
 
 

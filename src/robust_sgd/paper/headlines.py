@@ -160,7 +160,7 @@ def regression(claims: Claims, rows: Rows) -> Headline:
 
 def aprox(claims: Claims, rows: Rows) -> Headline:
     claim, cells = one(claims, id="aprox-step-sizes"), rows("aprox-regression-low-noise")
-    lead = f"aProx's tolerance of step sizes {REPLICATES[claim['verdict']]}."
+    lead = f"aProx's tolerance of step sizes {replicates(claims, claim['id'])}."
     detail = (
         f"On noisy least squares (1,000 × 40), most of {one(cells)['trials']} trials succeed over "
         f"{decades_words(cells, 'truncated')} decades of step size with the truncated model, and "
@@ -270,8 +270,8 @@ LIMITS = [
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
     "second length of ITLM's rounds. That favours `auto`.",
     "`cifar10n` is our one experiment with labels that people got wrong.",
-    "`table4-long`, the paper's schedule with a small network, has runs at 20% wrong labels only. "
-    "The paper's order of the columns is tested at that rate alone, with one seed.",
+    "`table4-long`, the paper's schedule with a small network, still lacks some cells of its grid. "
+    "The paper's order of the columns is tested with one seed.",
     "That MKL-SGD loses classes on CIFAR-10 may depend on our choice to run the kept samples "
     "through BatchNorm again. The one run of `table4-long` that does not do so ends with no class "
     "lost.",

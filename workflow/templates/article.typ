@@ -114,11 +114,13 @@ A class that is hard at first has high losses, is rarely kept, and so is never l
 _starved_ (@cifar). On the paper's whole schedule (@long), the claim that such a class comes back
 #verdict("long-recovery"). The claim that MKL-SGD beats SGD stopped at its best epoch
 #verdict("long-early-stopping"), and the claim that the columns are ordered as in Table 4
-#verdict("long-ordering"). Our reduced scale says little about the paper's own numbers.
+#verdict("long-ordering") (@gains). Our reduced scale says little about the paper's own numbers.
 
 #plot("table4-medium", 100%)[CIFAR-10 by class, at reduced scale.] <cifar>
 
 #plot("table4-long-curves", 100%)[CIFAR-10 on the paper's schedule, at reduced scale.] <long>
+
+#plot("table4-long", 100%)[Gains over SGD in Table 4's grid: the paper's, and ours at reduced scale.] <gains>
 
 == MKL-SGD on regression
 

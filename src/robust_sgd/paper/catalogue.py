@@ -29,6 +29,7 @@ ARTICLE_FIGURES = (
     "paper-vs-ours",
     "table4-medium",
     "table4-long-curves",
+    "table4-long",
     "mkl-fig3",
     "aprox-regression-low-noise",
     "aprox-sensitivity",

@@ -270,7 +270,7 @@ LIMITS = [
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
     "second length of ITLM's rounds. That favours `auto`.",
     "`cifar10n` is our one experiment with labels that people got wrong.",
-    "`table4-long`, the paper's schedule with a small network, still lacks some cells of its grid. "
+    "`table4-long`, the paper's schedule with a small network, ranks by label at one rate only. "
     "The paper's order of the columns is tested with one seed.",
     "That MKL-SGD loses classes on CIFAR-10 may depend on our choice to run the kept samples "
     "through BatchNorm again. The one run of `table4-long` that does not do so ends with no class "

@@ -162,6 +162,19 @@ def test_the_warm_up_is_judged_apart_from_the_other_selections(workspace, lead, 
     assert [case.effect.mean for case in finding.cases] == [lead] * 2
 
 
+def test_each_run_in_which_auto_drops_nothing_is_named(workspace):
+    def outcome(spec):
+        if (spec.train_size, spec.seed) == (50000, 0):
+            return {"kept_share": None}  # a stored record may lack it
+        drops = spec.column == "auto" and (spec.eps, spec.seed) != (0.4, 1)
+        return {"kept_share": 0.8 if drops else 1}
+
+    finding = BY_ID["auto-drops-labels"].examine(*smaller_cifar_tables(workspace, outcome))
+    [against] = finding.with_outcome("against")
+    assert against.name == "ε = 0.4, 5,000 images, seed 1"
+    assert len(finding.cases) == 8
+
+
 def test_one_starved_run_counts_against_its_own_remedy_only(workspace):
     def outcome(spec):
         starved = spec.column == "0.5" and (not spec.warmup or (spec.eps, spec.seed) == (0.4, 1))

@@ -174,6 +174,26 @@ def auto_beats_sgd(*tables: Evidence) -> Finding:
 
 
 @claim(
+    "auto-drops-labels",
+    OURS,
+    "On CIFAR-10 at reduced scale, auto's safeguards let it drop wrong labels.",
+    "table4-small",
+    "table4-medium",
+    partial=True,
+)
+def auto_drops_labels(*tables: Evidence) -> Finding:
+    cases = [
+        fact(f"ε = {run.eps}, {run.train_size:,} images, seed {run.seed}", run.kept_share < 1)
+        for runs in (table.frame for table in tables)
+        for run in runs[runs.column == "auto"].dropna(subset="kept_share").itertuples()
+    ]
+    remark = "We added this claim after seeing three runs that drop nothing."
+    return Finding(
+        cases, "Its last epoch leaves out some labels", remark, tables[-1].cells[0].scale
+    )
+
+
+@claim(
     "cifar-remedies",
     OURS,
     "On CIFAR-10 at reduced scale, neither auto nor MKL-SGD after a warm-up starves a class.",
@@ -222,5 +242,6 @@ CLAIMS = [
     warmed_up,
     starves,
     auto_beats_sgd,
+    auto_drops_labels,
     remedies_starve_no_class,
 ]

@@ -194,7 +194,21 @@ def auto(claims: Claims, rows: Rows) -> Headline:
         f"ELR, another method for wrong labels. It shows a gain over ELR in {ahead_of('elr')}. "
         f"Over `self`, which is `auto` without its clustering, it shows one in {ahead_of('self')}."
     )
+    with suppress(NoSuchRow):
+        detail += f" {auto_on_cifar(claims, rows)}"
     return Headline(lead, detail, one(claims, id="auto-beats-rivals")["id"])
+
+
+def auto_on_cifar(claims: Claims, rows: Rows) -> str:
+    drops = one(claims, id="auto-drops-labels")
+    cells = [cell for cell in rows("table4-medium") if cell["mean"]]
+    ours, sgd = (one(cells, column=each) for each in ("auto", "sgd"))
+    return (
+        f"On CIFAR-10 at reduced scale, it ends with no label dropped in {drops['against']} of "
+        f"{count_cases(drops)} runs. On all images, its {seeds_of(ours)} end between "
+        f"{float(ours['lowest']):.1f}% and {float(ours['highest']):.1f}%, and SGD at "
+        f"{percent(sgd)}."
+    )
 
 
 def human_labels(claims: Claims, rows: Rows) -> Headline:
@@ -270,11 +284,11 @@ LIMITS = [
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
     "second length of ITLM's rounds. That favours `auto`.",
     "`cifar10n` is our one experiment with labels that people got wrong.",
-    "`table4-long`, the paper's schedule with a small network, ranks by label at one rate only. "
-    "The paper's order of the columns is tested with one seed.",
+    "`auto` can mistake a network that memorises wrong labels during its warm-up for one whose "
+    "labels are clean. It then drops nothing, and is plain SGD.",
+    "In `table4-long`, the paper's schedule with a small network, the grid has one seed.",
     "That MKL-SGD loses classes on CIFAR-10 may depend on our choice to run the kept samples "
     "through BatchNorm again. The one run of `table4-long` that does not do so ends with no class "
     "lost.",
-    "Cells marked ‡ come from an earlier definition of their method.",
     "The counterexamples to the proofs are model-derived and checked by code.",
 ]

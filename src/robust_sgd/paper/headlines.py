@@ -187,7 +187,7 @@ def auto(claims: Claims, rows: Rows) -> Headline:
         shown = [f"{row['setting']}, {gain_words(row)}" for row in rivals if is_a_gain(row)]
         return f"{len(shown)} of {len(rivals)} settings: {'; '.join(shown) or 'none'}"
 
-    lead = "Our `auto` needs no kept fraction, but it has close rivals."
+    lead = "Our `auto` needs no kept fraction, but it has close rivals and can fail to act."
     detail = (
         f"On MNIST, every method had the same search for its settings. At 40% directed noise "
         f"`auto` gains {over('early-stopping')} over SGD stopped early, and {over('elr')} over "

@@ -18,6 +18,7 @@ from robust_sgd.paper.quoting import (
     one,
     spread_words,
     where,
+    with_results,
 )
 
 Claims = list[Row]
@@ -90,7 +91,7 @@ def cifar(claims: Claims, rows: Rows) -> Headline:
 
 
 def long_schedule(claims: Claims, rows: Rows) -> str:
-    cells = [cell for cell in where(rows("table4-long"), variant="curves") if cell["mean"]]
+    cells = with_results(where(rows("table4-long"), variant="curves"))
     sgd, mkl = (one(cells, base=each, selection="lowest") for each in ("sgd", "0.5"))
     words = (
         f"With all 200 epochs, but a small network and 10,000 images, it gains {gain_words(mkl)} "
@@ -201,7 +202,7 @@ def auto(claims: Claims, rows: Rows) -> Headline:
 
 def auto_on_cifar(claims: Claims, rows: Rows) -> str:
     drops = one(claims, id="auto-drops-labels")
-    cells = [cell for cell in rows("table4-medium") if cell["mean"]]
+    cells = with_results(rows("table4-medium"))
     ours, sgd = (one(cells, column=each) for each in ("auto", "sgd"))
     return (
         f"On CIFAR-10 at reduced scale, it ends with no label dropped in {drops['against']} of "
@@ -212,7 +213,7 @@ def auto_on_cifar(claims: Claims, rows: Rows) -> str:
 
 
 def human_labels(claims: Claims, rows: Rows) -> Headline:
-    cells = [cell for cell in rows("cifar10n") if cell["mean"]]
+    cells = with_results(rows("cifar10n"))
     worst, aggregate = (where(cells, variant=each) for each in ("worst", "aggregate"))
     ours, ablated, sgd, mkl = (one(worst, base=each) for each in ("auto", "self", "sgd", "0.6"))
     rivals = (cell for cell in worst if cell["base"] not in ("auto", "oracle"))

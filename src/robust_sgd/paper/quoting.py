@@ -24,6 +24,11 @@ def one(rows: list[Row], **values: str) -> Row:
     raise NoSuchRow(values)
 
 
+def with_results(cells: list[Row]) -> list[Row]:
+    """The cells that were run."""
+    return [cell for cell in cells if cell["mean"]]
+
+
 def signed(value: str | float) -> str:
     return f"{float(value):+z.1f}".replace("-", "−")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from robust_sgd.paper.catalogue import ARTICLE_FIGURES, Catalogue
 from robust_sgd.paper.headlines import HOW_TO_READ, LIMITS, headlines, tally
-from robust_sgd.paper.quoting import Row, Rows, gain_words, one, where
+from robust_sgd.paper.quoting import Row, Rows, gain_words, one, where, with_results
 from robust_sgd.reporting.documentation import rows_of
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.templates import TEMPLATE_FOLDER
@@ -48,7 +48,7 @@ def auto_rows(rows: Rows) -> list[list[str]]:
 
 def article_data(catalogue: Catalogue) -> dict[str, Any]:
     rows = partial(rows_of, catalogue)
-    human = [cell for cell in where(rows("cifar10n"), variant="worst") if cell["mean"]]
+    human = with_results(where(rows("cifar10n"), variant="worst"))
     return {
         "findings": [each._asdict() for each in headlines(rows)],
         "how_to_read": HOW_TO_READ,

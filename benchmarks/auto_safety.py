@@ -1,6 +1,8 @@
-"""Set `auto` against SGD on data where it could do harm: classes that overlap or are rare.
+"""The panel on which `auto` is developed: data where it must help, and data where it could harm.
 
-It writes each data set and a study into a folder, runs that, and prints auto's paired gain.
+Each row sets `auto` against SGD, or against `auto` with a warm-up of eight epochs. Its seeds start
+at 100, which no published comparison uses. The whole panel takes about two core-hours, and needs
+MNIST, CIFAR-10 and CIFAR-10N. A stopped one goes on where it was.
 """
 
 import argparse
@@ -8,14 +10,16 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn import datasets
 
 from robust_sgd import load_records
+from robust_sgd.common.workspace import HOME
+from robust_sgd.common.yaml_files import parse_yaml
 
-ROWS, TRAINING_ROWS = 6000, 2000
+ROWS, TRAINING_ROWS, FIRST_SEED = 6000, 2000, 100
+WAITING = {"name": "warm-up 8", "method": "auto", "parameters": {"warmup": 8}}
 
 
 def grades(rng, cuts):
@@ -57,34 +61,69 @@ def data_sets():
     }
 
 
-def write_study(folder, seeds):
-    study = {}
+def tables(folder):
+    variants = {}
     for name, (x, y) in data_sets().items():
         order = np.random.default_rng(0).permutation(len(y))
         train, test = np.split(order, [min(TRAINING_ROWS, len(y) * 2 // 3)])
         arrays = {"x_train": x[train], "y_train": y[train], "x_test": x[test], "y_test": y[test]}
         np.savez(folder / f"{name}.npz", **arrays)
-        study[name] = {"dataset": f"{name}.npz", "noise": "random", "eps": [0, 0.2, 0.4]}
-        study[name] |= {"columns": ["sgd", "auto"], "epochs": 20, "seeds": seeds}
-    (folder / "study.yaml").write_text(json.dumps(study))
-    return list(study)
+        variants[name] = {"dataset": f"{name}.npz"}
+    return {"noise": "random", "eps": [0, 0.2, 0.4], "epochs": 20, "variants": variants}
+
+
+def published(name):
+    """The settings of one of the project's experiments."""
+    [entry] = [each[name] for each in map(parse_yaml, HOME.glob("config/*.yaml")) if name in each]
+    return {key: value for key, value in entry.items() if key not in ("title", "curves_for")}
+
+
+def panel(folder):
+    """The study's entries. The first column of each is what `auto` is compared with."""
+    human = {
+        "worst": {"noise": "human-worst", "columns": [WAITING, "auto"]},
+        "aggregate": {"noise": "human-aggregate"},
+    }
+    parts = {
+        "mnist": published("rivals-mnist") | {"columns": [WAITING, "auto"]},
+        "cifar": published("table4-small") | {"eps": [0, 0.2, 0.4], "columns": ["sgd", "auto"]},
+        "human": published("cifar10n") | {"variants": human, "columns": ["sgd", "auto"]},
+        "tables": tables(folder) | {"columns": ["sgd", "auto"]},
+    }
+    seeds = {"mnist": 5, "cifar": 3, "human": 1, "tables": 3}
+    return {
+        name: entry | {"seeds": list(range(FIRST_SEED, FIRST_SEED + seeds[name]))}
+        for name, entry in parts.items()
+    }
+
+
+def print_rows(runs):
+    for (variant, eps), rows in runs.groupby(["variant", "eps"], sort=False):
+        auto, rival = rows[rows.name == "auto"], rows[rows.name != "auto"]
+        gains = auto.test_accuracy.to_numpy() - rival.test_accuracy.to_numpy()
+        print(
+            f"  {variant:16} ε = {eps:<4g} {rival.name.iloc[0]} {rival.test_accuracy.mean():.1f}, "
+            f"gain {gains.mean():+.2f} ({gains.min():+.1f} to {gains.max():+.1f} by seed), "
+            f"drops {1 - auto.kept_share.max():.0%} to {1 - auto.kept_share.min():.0%}"
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    with TemporaryDirectory() as name:
-        folder, config = Path(name), Path(name, "study.yaml")
-        names = write_study(folder, parser.parse_args().seeds)
-        command = ["reproduce", "--config-file", config, "--directory", folder]
-        subprocess.run(
-            [sys.executable, "-m", "robust_sgd", *command], check=True, stdout=sys.stderr
-        )
-        print("Data: at ε = 0, 0.2 and 0.4, SGD's accuracy and auto's gain")
-        for name in names:
-            means = load_records(name, config, folder).pivot_table("test_accuracy", "eps", "name")
-            cells = (f"{row.sgd:7.1f} {row.auto - row.sgd:+5.1f}" for row in means.itertuples())
-            print(f"{name:18}", *cells)
+    parser.add_argument("parts", nargs="*", help="mnist, cifar, human or tables; by default all")
+    parser.add_argument("--directory", type=Path, default=HOME / "results/auto-panel")
+    parser.add_argument("--cores", help="by default, all")
+    options = parser.parse_args()
+    folder, config = options.directory, options.directory / "panel.yaml"
+    folder.mkdir(parents=True, exist_ok=True)
+    config.write_text(json.dumps(study := panel(folder)))
+    parts = options.parts or list(study)
+    command = ["reproduce", *parts, "--retrain", "--config-file", config, "--directory", folder]
+    command += ["--cores", options.cores] if options.cores else []
+    subprocess.run([sys.executable, "-m", "robust_sgd", *command], check=True, stdout=sys.stderr)
+    for name in parts:
+        print(name)
+        print_rows(load_records(name, config, folder))
 
 
 if __name__ == "__main__":

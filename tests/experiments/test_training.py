@@ -203,7 +203,7 @@ def test_the_cosine_is_pytorchs():
         scheduler.step()
 
 
-@pytest.mark.parametrize("column", ["sgd", "auto"])
+@pytest.mark.parametrize("column", ["sgd", "self"])
 def test_validation_is_never_trained_on_and_picks_the_epoch_that_is_tested(downloads, column):
     spec = small(column=column, validation=0.2, epochs=25, evaluate_every_epoch=True)
     watched, metrics, _ = trained(spec, downloads)

@@ -130,7 +130,7 @@ def test_it_drops_no_clean_label_where_classes_overlap_or_are_rare(data):
     assert len(after_warmup(labels, lambda: logits).kept) == len(labels)
 
 
-def test_by_default_it_starts_at_once_with_the_most_suspicious():
+def test_by_default_it_starts_at_once_and_adds_an_eighth_each_update():
     true, labels, logits = noisy_world([400] * 4, pair_noise(4, 0.3))
     trusted, dropped = LabelFilter(labels), []
     for _ in range(8):
@@ -138,7 +138,40 @@ def test_by_default_it_starts_at_once_with_the_most_suspicious():
         dropped.append(np.delete(labels != true, trusted.kept))
     assert np.concatenate(dropped).mean() > 0.99
     shares = np.array([len(each) for each in dropped]) / np.sum(labels != true)
-    assert shares == pytest.approx(np.arange(1, 9) / 8, abs=0.02)
+    assert shares == pytest.approx(np.arange(1, 9) / 8, abs=0.06)
+
+
+def test_it_holds_back_wrong_labels_that_a_weak_network_goes_on_to_memorise():
+    rng = np.random.default_rng(0)
+    true, labels, _ = noisy_world([500] * 10, pair_noise(10, 0.2))
+    knowledge = 1.5 * np.eye(10)[true] + rng.normal(size=(5000, 10))
+    dropped = {}
+    for warmup in (None, 8):
+        trusted, memory = LabelFilter(labels, warmup), np.zeros(5000)
+        for epoch in range(20):
+            memory[trusted.kept] += epoch / 8
+            trusted.update(knowledge + memory[:, None] * np.eye(10)[labels])
+        dropped[warmup] = np.delete(labels != true, trusted.kept)
+    assert len(dropped[8]) == 0
+    assert len(dropped[None]) > 400
+    assert dropped[None].mean() > 0.4
+
+
+@pytest.mark.parametrize("data", [gaussians, grades, a_rare_class, eights])
+def test_by_default_too_it_drops_no_clean_label(data):
+    x, labels = data(np.random.default_rng(0))
+    logits, trusted = LogisticRegression().fit(x, labels).predict_log_proba(x), LabelFilter(labels)
+    for _ in range(10):
+        trusted.update(logits)
+        assert len(trusted.kept) == len(labels)
+
+
+def test_without_clustering_a_suspect_is_a_label_that_is_not_the_best_guess():
+    _, labels, logits = noisy_world([400] * 10, pair_noise(10, 0.45))
+    outputs, trusted = logits(), LabelFilter(labels, warmup=1, clustering=False)
+    trusted.update(outputs)
+    assert np.array_equal(trusted.suspicion > 0, outputs.argmax(axis=1) != labels)
+    assert 0 < len(trusted.kept) < len(labels)
 
 
 def test_its_state_passes_through_a_plain_torch_load():
@@ -151,10 +184,11 @@ def test_its_state_passes_through_a_plain_torch_load():
     np.testing.assert_equal(vars(second), vars(first))
 
 
-def test_a_state_of_plain_arrays_loads_too():
+def test_a_released_state_of_plain_arrays_loads_too():
     _, labels, logits = noisy_world([100] * 3, pair_noise(3, 0.2))
     first, second = after_warmup(labels, logits), LabelFilter(labels)
-    second.load_state_dict(dict(vars(first)))
+    released = ["_classes", "_labels", "_warmup", "_updates", "_average", "_clusters", "kept"]
+    second.load_state_dict({name: vars(first)[name] for name in [*released, "suspicion"]})
     assert np.array_equal(second.kept, first.kept)
 
 

@@ -1,17 +1,18 @@
 """Find the labels to trust, without being told how many are wrong. It needs only NumPy."""
 
 import io
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from robust_sgd.networks.arrays import as_array, margins, softmax
-from robust_sgd.networks.clusters import Classes, Matrix, closeness_to_clusters
-from robust_sgd.networks.safeguards import safe_to_drop
+from robust_sgd.common.streams import stream
+from robust_sgd.networks.arrays import Masks, as_array, margins, softmax
+from robust_sgd.networks.clusters import Matrix, closeness_to_clusters
+from robust_sgd.networks.safeguards import Verdict, verdict_on
 
-LONGEST_WARMUP = 8
+PHASE_IN_UPDATES = 8
+MOST_HELD_BACK = 1 / 5
 NEWEST_WEIGHT = 0.2
 
 
@@ -21,18 +22,24 @@ class LabelFilter:
     1. Keep a moving average of each sample's predicted probabilities, as SELF does (Nguyen et
        al., 2020).
     2. Cluster these by their direction from the uniform guess, with one cluster for each class.
-    3. After a warm-up, drop the samples that lie in another cluster than their label's.
+    3. Drop the suspects, which are the samples that lie in another cluster than their label's.
+       Begin at once with a random eighth of them, and add an eighth with each update.
     4. Drop none until the network has learned every class.
-    5. Drop none unless such samples occur even where it is surest: mere overlap is no noise.
-    6. Until it tells the classes well apart, drop only where it is surest.
+    5. Drop none unless the noise is clear: suspects occur even where the network is surest, which
+       mere overlap would not explain, and it tells the classes well apart.
+    6. Once half of the suspects have vanished, the network may be memorising them, which hides
+       the noise from step 5. So hold back the most suspicious, as many as seemed wrong before.
 
     Why clusters? If 45% of the 2s are labelled 3, a network says "2 or 3" to every 2, and its
     best guess is a coin toss. But it says "3 or 4" to every 3, so the two are far apart.
 
     Args:
         labels: the class number of every training sample, from 0. Some may be wrong.
-        warmup: for how many updates all samples are kept. By default, it starts at once
-            with the most suspicious eighth of what it would drop, and adds an eighth each update.
+        warmup: keep all samples for this many updates, and then drop all suspects at once, or
+            only the surest until the classes are well apart. There is then no step 6, so the
+            warm-up must end before the network memorises the wrong labels.
+        clustering: if false, a sample's cluster is its averaged prediction's best guess. This is
+            for measuring what the clustering adds.
 
     Attributes:
         kept: the indices to train on in the next epoch, in increasing order.
@@ -47,7 +54,9 @@ class LabelFilter:
     2
     """
 
-    def __init__(self, labels: ArrayLike, warmup: int | None = None) -> None:
+    def __init__(
+        self, labels: ArrayLike, warmup: int | None = None, *, clustering: bool = True
+    ) -> None:
         given = as_array(labels)
         if given.ndim != 1 or not given.size:
             raise ValueError(f"labels must be a list with one label a sample, not {given.shape}")
@@ -60,7 +69,8 @@ class LabelFilter:
         self._classes, self._labels = np.unique(given.astype(np.int64), return_inverse=True)
         self._warmup, self._updates = None if warmup is None else int(warmup), 0
         self._average: Matrix = np.zeros((len(given), len(self._classes)), np.float32)
-        self._clusters: Classes = self._labels
+        self._clustering, self._clusters = clustering, self._labels
+        self._most_suspects = self._held_back = 0
         self.kept: NDArray[np.int64] = np.arange(len(given))
         self.suspicion: NDArray[np.float32] = np.zeros(len(given), np.float32)
 
@@ -70,15 +80,31 @@ class LabelFilter:
         self._updates += 1
         if len(self._classes) == 1:
             return
-        closeness = closeness_to_clusters(self._average, self._labels, self._clusters)
+        closeness = self._average
+        if self._clustering:
+            closeness = closeness_to_clusters(self._average, self._labels, self._clusters)
         self._clusters = closeness.argmax(axis=1)
         self.suspicion = -margins(closeness, self._labels)
-        if self._updates >= (self._warmup or 0):
-            dropped = np.flatnonzero(safe_to_drop(self._average, closeness, self._labels))
-            if self._warmup is None:  # an early network's mistakes are its least sure verdicts
-                count = math.ceil(len(dropped) * self._updates / LONGEST_WARMUP)
-                dropped = dropped[np.argsort(-self.suspicion[dropped], kind="stable")[:count]]
-            self.kept = np.delete(np.arange(len(self._labels)), dropped)
+        verdict = verdict_on(self._average, closeness, self._labels)
+        rule = self._dropped_in_time if self._warmup is None else self._dropped_after_warmup
+        self.kept = np.flatnonzero(~(verdict.suspects & rule(verdict)))
+
+    def _dropped_in_time(self, verdict: Verdict) -> Masks:
+        size, share = len(self._labels), min(1, self._updates / PHASE_IN_UPDATES)
+        # At random, since the network would memorise any suspects that were always left in.
+        dropped = stream(0, "phase in", self._updates).random(size) < share * verdict.is_clear
+        count = int(np.sum(self.suspicion > 0))
+        self._most_suspects = max(self._most_suspects, count)
+        if count <= self._most_suspects / 2:
+            dropped[np.argsort(-self.suspicion, kind="stable")[: self._held_back]] = True
+        elif verdict.noise_rate is not None:
+            wrong = round(size * min(share * verdict.noise_rate, MOST_HELD_BACK))
+            self._held_back = max(self._held_back, wrong)
+        return dropped
+
+    def _dropped_after_warmup(self, verdict: Verdict) -> Masks:
+        is_due = self._updates >= (self._warmup or 0) and verdict.noise_rate is not None
+        return is_due & (verdict.is_clear | verdict.is_sure)
 
     def _checked(self, logits: ArrayLike) -> Matrix:
         matrix, samples, least = as_array(logits), len(self._labels), self._classes[-1] + 1
@@ -96,7 +122,7 @@ class LabelFilter:
         return {name: packed(value) for name, value in vars(self).items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        if set(state) != set(vars(self)):
+        if not {"_classes", "_labels", "_average"} <= set(state) <= set(vars(self)):
             raise ValueError("this is not the state of a LabelFilter")
         values = {name: unpacked(value) for name, value in state.items()}
         theirs, ours = values["_classes"][values["_labels"]], self._classes[self._labels]

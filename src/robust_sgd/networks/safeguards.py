@@ -4,6 +4,8 @@ Such a sample, a suspect, has either a wrong label or a right one that the netwo
 Dropping hard samples stops the network from learning them, so not every suspect is dropped.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from robust_sgd.networks.arrays import Masks, margins
@@ -14,18 +16,31 @@ LEAST_DEPTH, LEAST_ODDS = 0.85, 2
 SUREST_SHARE, LEAST_NOISE_RATIO = 1 / 5, 2 / 5
 
 
-def safe_to_drop(predictions: Matrix, closeness: Matrix, labels: Classes) -> Masks:
-    """Steps 4 to 6 of `LabelFilter`. The labels of a class that is not learned always stay."""
+class Verdict(NamedTuple):
+    """What the latest predictions say about the suspects, for steps 4 and 5 of `LabelFilter`."""
+
+    suspects: Masks
+    """The suspects whose label's class is learned. There are none until nearly all classes are."""
+    is_sure: Masks
+    """The samples that the network is surest of."""
+    noise_rate: float | None = None
+    """The share of suspects among the surest samples, or None if overlap explains it."""
+    is_clear: bool = False
+    """Whether there is such noise, and the network also tells the classes well apart."""
+
+
+def verdict_on(predictions: Matrix, closeness: Matrix, labels: Classes) -> Verdict:
     clusters = closeness.argmax(axis=1)
     suspects, is_sure = margins(closeness, labels) < 0, surest(predictions, clusters)
     is_learned = learned_classes(clusters, labels, closeness.shape[1])[labels]
+    if np.mean(~is_learned) > MOST_UNLEARNED:
+        return Verdict(np.zeros_like(suspects), is_sure)
     # Noise strikes anywhere, but classes that merely overlap mix near their borders.
-    noise_shows = suspects[is_sure].mean() > LEAST_NOISE_RATIO * suspects.mean()
-    if np.mean(~is_learned) > MOST_UNLEARNED or not noise_shows:
-        return np.zeros(len(labels), bool)
-    if not classes_are_apart(predictions, closeness, labels, suspects):
-        suspects &= is_sure
-    return np.asarray(suspects & is_learned)
+    noise_rate, droppable = float(suspects[is_sure].mean()), suspects & is_learned
+    if noise_rate <= LEAST_NOISE_RATIO * suspects.mean():
+        return Verdict(droppable, is_sure)
+    are_apart = classes_are_apart(predictions, closeness, labels, suspects)
+    return Verdict(droppable, is_sure, noise_rate, are_apart)
 
 
 def learned_classes(clusters: Classes, labels: Classes, classes: int) -> Masks:

@@ -14,7 +14,6 @@ from robust_sgd.analysis.network_tables import caveats
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.tables import Sheet, Table
 from robust_sgd.experiments.runs import Run
-from robust_sgd.networks.label_filter import LONGEST_WARMUP
 from robust_sgd.records.specs import Spec
 
 NAME = "rivals-search"
@@ -53,8 +52,8 @@ def main_parameter(spec: Spec) -> str:
         return f"keep {share:g}"
     if name := MAIN_PARAMETERS.get(spec.column):
         default = inspect.signature(spec.method.kind).parameters[name].default
-        value = dict(spec.parameters).get(name, LONGEST_WARMUP if default is None else default)
-        return f"{name} {value:g}"
+        value = dict(spec.parameters).get(name, default)
+        return f"no {name}" if value is None else f"{name} {value:g}"
     return ""
 
 

@@ -11,9 +11,11 @@ class Auto(Averaging):
 
     title = "Auto"
 
-    def __init__(self, task: Task, warmup: int | None = None) -> None:
+    def __init__(self, task: Task, warmup: int | None = None, clustering: bool = True) -> None:
+        if not isinstance(clustering, bool):
+            raise ValueError(f"clustering must be true or false, not {clustering!r}")
         super().__init__(task, warmup)
-        self.filter = LabelFilter(task.labels, self.warmup)
+        self.filter = LabelFilter(task.labels, self.warmup, clustering=clustering)
 
     def judge(self, logits: Floats, epochs_done: int) -> None:
         self.filter.update(logits)

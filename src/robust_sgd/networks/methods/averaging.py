@@ -1,30 +1,31 @@
-"""What `auto` and `self` share: when they look at the network, and when they begin to drop."""
+"""What `auto` and `self` share: when they look at the network."""
 
 import numpy as np
 
 from robust_sgd.networks.arrays import Floats
-from robust_sgd.networks.label_filter import LONGEST_WARMUP
 from robust_sgd.networks.method import Method, Network, Task
+
+EARLY_EPOCHS = 8
 
 
 class Averaging(Method):
     """A method that judges labels by the network's averaged predictions.
 
-    The `warmup` is by default half the epochs, and at most eight. After eight epochs it looks at
-    every second only, since a pass over the training set costs most of what an epoch does.
+    After eight epochs, or a longer `warmup`, it looks at every second epoch only, since a pass over
+    the training set costs most of what an epoch does.
     """
 
     judges = True
 
-    def __init__(self, task: Task, warmup: int | None = None) -> None:
+    def __init__(self, task: Task, warmup: int | None) -> None:
         if warmup is not None and (warmup % 1 or not 0 <= warmup < task.epochs):
             raise ValueError(f"warmup must be a whole number below {task.epochs}, not {warmup}")
         super().__init__(task)
-        self.warmup = min(LONGEST_WARMUP, task.epochs // 2) if warmup is None else int(warmup)
+        self.warmup = None if warmup is None else int(warmup)
 
     def end_epoch(self, network: Network) -> None:
         done = network.epochs_done
-        is_due = done <= max(LONGEST_WARMUP, self.warmup) or done % 2 == 0
+        is_due = done <= max(EARLY_EPOCHS, self.warmup or 0) or done % 2 == 0
         if is_due and np.isfinite(network.logits).all():  # if not finite, the run is diverging
             self.judge(network.logits, done)
 

@@ -8,23 +8,34 @@ import argparse
 import multiprocessing
 import sys
 import time
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from robust_sgd.datasets.examples import Examples
-from robust_sgd.networks import autograd
-from robust_sgd.networks.architectures import Blueprint
-from robust_sgd.networks.engine import Rule
-from robust_sgd.networks.method import Batch, Task, overrides
-from robust_sgd.networks.methods import METHODS, SELECTIONS
-from robust_sgd.networks.recipes import recipe_for
+from robust_sgd.networks.method import Task
+from robust_sgd.training.architectures import Blueprint
+from robust_sgd.training.engines.autograd.engine import DrawnBatch, start
+from robust_sgd.training.engines.interface import Optimisation
+from robust_sgd.training.epochs import Epoch, Examples
+from robust_sgd.training.methods import METHODS, SELECTIONS, kept_share_of, kind_of
 
 BATCH, SHAPE, CLASSES, RATE = 16, (3, 32, 32), 10, 0.05
+
+
+class Column(NamedTuple):
+    name: str
+    selection: str = "lowest"
+    model: str = "linear"
+
+    def __str__(self):
+        return " ".join(each for each in self if each not in ("lowest", "linear"))
+
+
 CHECKED = [
-    *map(recipe_for, METHODS),
-    *(recipe_for("0.5", selection) for selection in SELECTIONS),
-    *(recipe_for("0.5", model=model) for model in ("truncated", "truncated_adagrad")),
+    *map(Column, METHODS),
+    *(Column("0.5", selection) for selection in SELECTIONS),
+    *(Column("0.5", model=model) for model in ("truncated", "truncated_adagrad")),
 ]
 TRUNCATING_RATE = 1000
 """So large that the truncation, and not the rate, sizes a truncated step."""
@@ -39,36 +50,38 @@ class Setup:
         rng = np.random.default_rng(0)
         images = rng.normal(size=(BATCH, *SHAPE)).astype(np.float32)
         self.examples = Examples(images, rng.integers(CLASSES, size=BATCH))
-        blueprint = Blueprint("resnet18", SHAPE, CLASSES, width, 0, 0, method.kind.has_peer)
-        self.engine = autograd.start(blueprint, device)
-        self.rate = TRUNCATING_RATE if method.model.startswith("truncated") else RATE
-        labels = self.examples.labels
-        task = Task(labels, CLASSES, [self.rate] * 20, device, 0.4, 0.4, labels < 4)
-        built = method.kind(task, *filter(None, [method.kept_share]))
-        selecting = built if overrides(method.kind, "select") else None
-        self.rule = Rule(built, selecting, model=method.model)
+        kind, labels = kind_of(method.name, method.selection), self.examples.labels
+        networks = [
+            Blueprint("resnet18", SHAPE, CLASSES, width, 0, 0, number)
+            for number in range(kind.network_count)
+        ]
+        self.engine = start(networks, Optimisation(method.model), device)
+        rate = TRUNCATING_RATE if method.model.startswith("truncated") else RATE
+        task = Task(labels, CLASSES, [rate] * 20, device, 0.4, 0.4, labels < 4)
+        self.method = kind(task, *filter(None, [kept_share_of(method.name)]))
 
     def train(self, steps):
         batches, masks = np.tile(np.arange(BATCH), (steps, 1)), np.ones((steps, 2, BATCH, 0), bool)
-        return self.engine.train(self.examples, batches, masks, self.rule, self.rate)
+        return self.engine.train(self.method, self.examples, Epoch(0, batches, masks))
 
     def weights(self):
         """The parameters alone: BatchNorm's buffers move far more, and would hide a wrong step."""
-        parameters = (p for each in self.engine.learners for p in each.network.parameters())
+        parameters = (p for each in self.engine.networks for p in each.parameters())
         return np.concatenate([each.numpy(force=True).ravel() for each in parameters])
 
     def captured(self):
         """A function that replays steps as a CUDA graph."""
         x, y = map(self.engine.resident, self.examples)
         masks = torch.ones((2, BATCH, 0), dtype=torch.bool, device=x.device)
-        batch = Batch(y, torch.arange(BATCH, device=x.device), epoch=0)
+        batch = DrawnBatch(x, y, torch.arange(BATCH, device=x.device), 0, masks=masks, dropouts=[])
+        descent = self.engine.descent(self.method, epoch=0)
         graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         side.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(side):  # a capture must follow a warm-up on a side stream
             self.train(3)
         torch.cuda.current_stream().wait_stream(side)
         with torch.cuda.graph(graph):
-            self.engine.step(x, masks, batch, self.rule)
+            descent.descend(self.method.objective(self.engine.networks, batch))
 
         def replay(steps):
             for _ in range(steps):
@@ -90,7 +103,7 @@ def agrees(method, device, width):
         (kept, change), (right, expected) = (first_step(method, d, width) for d in (device, "cpu"))
     gap = np.linalg.norm(change - expected) / np.linalg.norm(expected)
     same = np.array_equal(kept, right)
-    print(f"  {method.label:28} the same samples: {same}; the step is off by {gap:.1e}")
+    print(f"  {method!s:28} the same samples: {same}; the step is off by {gap:.1e}")
     return same and gap < TOLERANCE
 
 
@@ -98,15 +111,15 @@ def steps_a_second(take_steps, seconds, barrier=None):
     take_steps(3)
     if barrier:
         barrier.wait()
-    start, steps = time.perf_counter(), 0
-    while time.perf_counter() - start < seconds:
+    began, steps = time.perf_counter(), 0
+    while time.perf_counter() - began < seconds:
         take_steps(10)
         steps += 10
-    return steps / (time.perf_counter() - start)
+    return steps / (time.perf_counter() - began)
 
 
 def eager_rate(name, options, barrier=None):
-    setup = Setup(recipe_for(name), options.device, options.width)
+    setup = Setup(Column(name), options.device, options.width)
     return steps_a_second(setup.train, options.seconds, barrier)
 
 
@@ -135,10 +148,10 @@ def main():
     for name in ("sgd", "0.5"):
         rates = {"eager": eager_rate(name, options)}
         if on_gpu:
-            replay = Setup(recipe_for(name), options.device, options.width).captured()
+            replay = Setup(Column(name), options.device, options.width).captured()
             rates["CUDA graph"] = steps_a_second(replay, options.seconds)
         rates |= {f"{runs} at once": shared_rate(name, options, runs) for runs in options.runs}
-        print(f"{recipe_for(name).label}, in steps a second:")
+        print(f"{name}, in steps a second:")
         for mode, rate in rates.items():
             print(f"  {mode:28}{rate:8.1f}{rate / rates['eager']:6.1f}×")
     sys.exit(0 if all(agreement) else "Some steps differ from the CPU's.")

@@ -10,16 +10,14 @@ import torch
 from torch import nn
 from torch.nn.functional import cross_entropy
 
-from robust_sgd.datasets.examples import Examples
-from robust_sgd.datasets.registry import MNIST
-from robust_sgd.networks.convnet import initial_weights
-from robust_sgd.networks.engine import Rule
-from robust_sgd.networks.fused.engine import FusedEngine
-from robust_sgd.networks.method import Task
-from robust_sgd.networks.methods.mkl import MklSgd
+from robust_sgd.networks.method import Method, Task
 from robust_sgd.networks.selection import kept_count
-from robust_sgd.networks.training import train_epoch
-from robust_sgd.records.provenance import processor
+from robust_sgd.study.provenance import processor
+from robust_sgd.training.convnet import initial_weights
+from robust_sgd.training.datasets.built_in import MNIST
+from robust_sgd.training.engines.fused.engine import FusedEngine
+from robust_sgd.training.epochs import Examples, draw_epoch
+from robust_sgd.training.methods.mkl import MklSgd
 
 STEPS, BATCH, ROUNDS, LEARNING_RATE = 300, 10, 5, 0.05
 
@@ -61,11 +59,11 @@ def plain_epochs(examples: Examples, keep: float):
 def fused_epochs(examples: Examples, keep: float):
     """The project's own loop, with its shuffling and its drawing of dropout masks."""
     engine = FusedEngine([initial_weights(np.random.default_rng(0))], dropout=0.5)
-    method = MklSgd(Task(examples.labels, MNIST.classes, [LEARNING_RATE]), keep)
-    for epoch in range(ROUNDS + 1):
-        rule = Rule(method, method if keep < 1 else None, epoch)
-        options = {"batch_size": BATCH, "dropout": 0.5, "seed": 0}
-        yield train_epoch(engine, examples, method.kept, rule, LEARNING_RATE, **options)
+    task = Task(examples.labels, MNIST.classes, [LEARNING_RATE] * (ROUNDS + 1))
+    method = MklSgd(task, keep) if keep < 1 else Method(task)
+    for number in range(ROUNDS + 1):
+        epoch = draw_epoch(number, method.kept, BATCH, engine.dropout_units, dropout=0.5, seed=0)
+        yield engine.train(method, examples, epoch)
 
 
 def microseconds_a_step(epochs) -> float:

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from robust_sgd.convex.problems import chosen, regression
 from robust_sgd.estimators import MKLRegressor
-from robust_sgd.own.tables import read_table
-from robust_sgd.records.provenance import processor
+from robust_sgd.inputs.tables import read_table
+from robust_sgd.study.provenance import processor
 
 SEEDS, ROUNDS = range(20), 3
 

@@ -29,9 +29,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from robust_sgd.datasets.noise import corrupt
-from robust_sgd.own.samples import Samples, groups_of, read_samples
+from robust_sgd.inputs.samples import Samples, groups_of, read_samples
 from robust_sgd.suspects.ranking import ranked
+from robust_sgd.training.epochs import Examples
+from robust_sgd.training.noise import corrupt
 
 NOISES = {"clean": ("random", 0), "random": ("random", 0.2), "by class": ("pair", 0.2)}
 CLASSIFIERS = {
@@ -86,7 +87,7 @@ def compare(data, seeds):
     rows = []
     for (name, (x, true)), (noise, kind), seed in product(data.items(), NOISES.items(), seeds):
         order = np.random.default_rng(seed).permutation(len(true))
-        y = corrupt(true[order], true.max() + 1, *kind, seed)
+        y = corrupt(Examples(order, true[order]), true.max() + 1, *kind, seed)
         wrong = y != true[order]
         for finder, find in finders.items():
             start = time.process_time()

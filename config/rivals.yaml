@@ -53,7 +53,7 @@ rivals-search:
     - {name: coteaching, parameters: {forget: [0.75, 1, 1.25]}}
     - {name: elr, parameters: {strength: [1, 3, 7]}}
     - {name: self, parameters: {warmup: [4, 8, 16]}}
-    - {name: auto, parameters: {warmup: [4, 8, 16]}}
+    - {name: auto, parameters: {warmup: [null, 8, 16]}} # its default is to have none
   variants:
     directed: {eps: 0.4, seeds: [100]}
     random: {noise: random, eps: 0.2, seeds: [101]}

@@ -1,4 +1,4 @@
-"""A network, a loss, a selection rule and a method, for own-code.yaml."""
+"""A network, a loss, a selection rule and a method for own-code.yaml, and a kind of noise."""
 
 import math
 
@@ -41,3 +41,11 @@ class Bootstrap(Method):
     def end_epoch(self, network):
         of_the_label = self.past[range(len(self.past)), self.task.labels]
         self.suspicion = self.past.max(1).values - of_the_label
+
+
+def corrupt(inputs, labels, eps, rng):
+    """Gives the brightest images, a share eps of all, a label at random."""
+    brightness = inputs.reshape(len(inputs), -1).mean(axis=1)
+    brightest = brightness.argsort()[::-1][: round(eps * len(labels))]
+    labels[brightest] = rng.choice(labels, len(brightest))
+    return labels

@@ -19,8 +19,8 @@ from robust_sgd.convex.definitions import loss_and_gradient, model_function, wea
 from robust_sgd.convex.losses import LOSSES
 from robust_sgd.convex.models import MODELS
 from robust_sgd.convex.moments import expected_squared_distances
-from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.checks import Bound, conclude
+from robust_sgd.study.convex_methods import ConvexMethod
 
 plt.style.use(style.STYLE)
 rng = np.random.default_rng(0)

@@ -17,9 +17,9 @@ from robust_sgd.analysis.reruns import repeats
 from robust_sgd.common.files import write_atomically
 from robust_sgd.common.workspace import HOME
 from robust_sgd.common.yaml_files import read_document
-from robust_sgd.experiments.config import read_experiments
-from robust_sgd.experiments.versions import DIGESTS_FILE, PARTS, Listed, part_digest, parts_of
-from robust_sgd.records.formats import Record, read_record
+from robust_sgd.study.config import read_experiments
+from robust_sgd.study.records import Record, read_record
+from robust_sgd.study.versions import DIGESTS_FILE, PARTS, Listed, part_digest, parts_of
 
 REFERENCE_RUNS = "scripts/reference-runs.yaml"
 HEADING = """\

@@ -126,3 +126,22 @@ human-labels:
   architecture: convnet5
   width: 4
   epochs: 2
+
+newer-noise:
+  <<: *short
+  noise: [instance, ../examples/mine.py:corrupt]
+  columns:
+    - sgd
+    - {name: waiting, method: auto, parameters: {warmup: 2}}
+    - {name: unclustered, method: auto, parameters: {clustering: false}}
+
+own-steps:
+  <<: *short
+  noise: random
+  architecture: mlp
+  momentum: 0.5
+  columns:
+    - {name: mixup, method: ../examples/mixup.py:Mixup}
+    - {name: jocor, method: ../examples/jocor.py:JoCoR}
+    - {name: sop, method: ../examples/sop.py:Sop}
+    - {name: relabel, method: ../examples/relabel.py:Relabel}

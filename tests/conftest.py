@@ -8,9 +8,8 @@ from projects import Project
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.datasets.registry import DATASETS
-from robust_sgd.datasets.source import FOLDER_VARIABLE
-from robust_sgd.experiments.run_data import DOWNLOADS
+from robust_sgd.inputs.downloads import DOWNLOADS
+from robust_sgd.inputs.downloads.source import FOLDER_VARIABLE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -26,7 +25,7 @@ def pytest_collection_modifyitems(items):
 def downloads(tmp_path_factory):
     """A folder of data sets, which holds the digits."""
     folder = tmp_path_factory.mktemp("downloads")
-    DATASETS["digits"].fetch(folder / "digits")
+    DOWNLOADS["digits"].fetch_into(folder / "digits")
     return folder
 
 

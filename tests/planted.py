@@ -6,15 +6,15 @@ from itertools import product
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.common.files import write_atomically
 from robust_sgd.common.workspace import HOME
-from robust_sgd.experiments.config import parse_entry
-from robust_sgd.experiments.convex_grids import PROBLEM_AXES
-from robust_sgd.experiments.runs import Run
-from robust_sgd.experiments.versions import training_digest, trains_alike
 from robust_sgd.paper.printed import reference
-from robust_sgd.records.formats import TrialsRecord, read_lines
-from robust_sgd.records.store import Store, Stored
 from robust_sgd.reporting.figures import read_tidy
 from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.study.config import parse_entry
+from robust_sgd.study.convex_grids import PROBLEM_AXES
+from robust_sgd.study.records import TrialsRecord, read_lines
+from robust_sgd.study.runs import Run
+from robust_sgd.study.store import Store, Stored
+from robust_sgd.study.versions import training_digest, trains_alike
 
 TEMPLATE = next(iter(read_lines(HOME / "results/published/table2.jsonl").records.values()))
 

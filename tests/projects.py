@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from robust_sgd.common.workspace import HOME
-from robust_sgd.datasets.source import SOURCES
+from robust_sgd.inputs.downloads.source import SOURCES
 
 COPIED = ["src", "workflow", "Snakefile", "scripts", ".gitignore", "docs/settings.md"]
 COPIED += ["data/paper.yaml", "data/training-digests.yaml"]

@@ -13,7 +13,7 @@ import pytest
 from robust_sgd.common.workspace import HOME
 
 PAGES = [HOME / "README.md", *sorted(HOME.glob("docs/*.md"))]
-STUDIES = ("small-digits", "wines", "progression", "my-methods")
+STUDIES = ("small-digits", "wines", "progression", "my-methods", "four-methods")
 TITLE = "<b> 5% & $x_1^$ {a} \\ 'q' `date`"
 
 
@@ -86,7 +86,7 @@ def test_the_studies_in_examples_run_and_only_training_runs_the_users_code(tmp_p
     assert tables.pop("progression").query("eps == 0.2").gain.min() > 5
     assert all(table["mean"].min() > 60 for table in tables.values())
     assert "--column my-rule --config-file" in (tmp_path / "results/report.html").read_text()
-    assert "4 figures. Problems: none" in robust_sgd("audit", *options)
+    assert "5 figures. Problems: none" in robust_sgd("audit", *options)
     assert "select choose@" in robust_sgd("show", "my-methods", "--column", "my-rule", *options)
     assert not marker.exists()
 

@@ -10,9 +10,9 @@ import pytest
 
 from robust_sgd import convex, networks
 from robust_sgd.common.workspace import HOME, Workspace
-from robust_sgd.experiments.config import read_experiments
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.records.formats import read_lines, read_record
+from robust_sgd.study.config import read_experiments
+from robust_sgd.study.records import read_lines, read_record
 from robust_sgd.workflow.jobs.training import train_network
 from robust_sgd.workflow.targets import targets_of
 
@@ -122,7 +122,7 @@ def test_only_the_records_of_a_changed_method_are_stale(own_study):
 def test_a_checkpoint_keeps_its_best_epoch(own_study, workspace):
     [run] = own_study["stopped"].runs
     output = run.path_in(workspace.runs)
-    train_network(workspace, run.spec, run.engine, "cpu", output, run.own_files)
+    train_network(workspace, run.spec, run.engine, "cpu", output)
     assert workspace.log_of(output).read_text().startswith("resuming after epoch 5")
     ours = read_record(output)
     assert_trained_alike(ours, read_record(RELEASED / "own/uninterrupted.json"))

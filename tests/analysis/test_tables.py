@@ -9,8 +9,8 @@ from robust_sgd.analysis.agreement import count_agreements, judge
 from robust_sgd.analysis.intervals import interval
 from robust_sgd.analysis.network_tables import CURVES, accuracy_table, curve_table
 from robust_sgd.paper.printed import reference
-from robust_sgd.records.specs import Spec
 from robust_sgd.reporting.typesetting import latex, markdown
+from robust_sgd.training.spec import Spec
 
 # Table 2's first cell, where the paper has 96.76.
 CELL = {"dataset": "mnist", "noise": "directed", "eps": 0.1, "columns": "sgd"}

@@ -56,7 +56,7 @@ def test_a_fresh_clone_passes_even_with_windows_line_ends(clone):
     assert origin["commit"] == clone.git("rev-parse", "HEAD~").strip()
     assert not origin["training_code_changed"]
 
-    training = "src/robust_sgd/experiments/training.py"
+    training = "src/robust_sgd/training/run.py"
     clone.edit(training, "import math", "import math  # edited")
     assert "matches today's" in clone.cli("audit")
     clone.edit(training, "REPLAY_STEP = 20", "REPLAY_STEP = 21")
@@ -69,8 +69,8 @@ def test_a_fresh_clone_passes_even_with_windows_line_ends(clone):
 
 CONVEX = "steps: {problem: regression, eps: 0.2, stepsizes: 0.01, steps: 100, seeds: 2}\n"
 HARMLESS = [
-    ("src/robust_sgd/own/csv_files.py", "has a header and no rows", "has no rows"),
-    ("src/robust_sgd/own/csv_files.py", "200 * 10**6", "2 * 10**8"),
+    ("src/robust_sgd/inputs/csv_files.py", "has a header and no rows", "has no rows"),
+    ("src/robust_sgd/inputs/csv_files.py", "200 * 10**6", "2 * 10**8"),
     ("src/robust_sgd/analysis/network_plots.py", "CURVE_NAMES = {", "UNUSED = 1\nCURVE_NAMES = {"),
     (
         "src/robust_sgd/analysis/network_tables.py",
@@ -87,7 +87,7 @@ HARMFUL = [
         "(value + 1, 4)",
         "results/tables/table2.csv",
     ),
-    ("src/robust_sgd/networks/training.py", "[initial *", "[2 * initial *", PUBLISHED),
+    ("src/robust_sgd/training/epochs.py", "[initial *", "[2 * initial *", PUBLISHED),
 ]
 
 
@@ -111,7 +111,7 @@ def test_edits_that_change_no_result_raise_no_problem_and_others_do(published, r
 
 def test_an_edit_to_the_solvers_trials_is_judged_by_computing_their_first_seed(built):
     built.write("mine.yaml", CONVEX)
-    study, trials = ("--config-file", "mine.yaml"), "src/robust_sgd/experiments/trials.py"
+    study, trials = ("--config-file", "mine.yaml"), "src/robust_sgd/study/trials.py"
     built.cli("reproduce", "steps", *study)
     built.edit(trials, "Trial = dict", "UNUSED = 1\nTrial = dict")
     assert built.json("audit", *study)["problems"] == []

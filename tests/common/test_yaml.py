@@ -1,7 +1,7 @@
 import pytest
 
 from robust_sgd.common.errors import UserError
-from robust_sgd.experiments.config import read_experiments
+from robust_sgd.study.config import read_experiments
 
 ENTRY = "{dataset: digits, noise: random, eps: 0.2, columns: sgd, train_size: 500, %s}"
 ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(9))

@@ -7,7 +7,7 @@ import torch
 from scipy.stats import percentileofscore
 
 from robust_sgd.networks import KeepByLabel, keep_lowest
-from robust_sgd.networks.fused import hooks
+from robust_sgd.training.engines.fused import hooks
 
 
 def batches(count, size, classes=3):

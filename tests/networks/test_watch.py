@@ -5,6 +5,7 @@ import functools
 
 import pytest
 import torch
+import torch.utils.checkpoint
 from torch import nn
 
 from robust_sgd.networks import Truncated, TruncatedAdagrad
@@ -108,3 +109,90 @@ def test_a_loss_that_is_given_or_bound_is_taken_as_it_is(w, optimiser):
     (loss := distance(w, 9)).backward()
     optimiser.step()
     assert w.item() == pytest.approx(9)
+
+
+@pytest.mark.parametrize("kind", [Truncated, TruncatedAdagrad])
+@pytest.mark.parametrize("clamp", [torch.clamp, torch.clamp_])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_hook_that_clamps_the_gradient(w, kind, clamp, is_first):
+    optimiser = None if is_first else kind([w], lr=1000)
+    w.register_hook(lambda gradient: clamp(gradient, -0.1, 0.1))
+    optimiser = optimiser or kind([w], lr=1000)
+    optimiser.watch(10 * distance(w)).backward()
+    assert w.grad.item() == pytest.approx(-0.1)
+    optimiser.step()
+    assert w.item() == pytest.approx(4)
+
+
+@pytest.mark.parametrize("of_weights", [False, True])
+@pytest.mark.parametrize("probed", ["the same loss", "an earlier one", "a later one"])
+def test_a_pass_that_adds_no_gradient_does_not_count(w, optimiser, probed, of_weights):
+    x = torch.ones(1, requires_grad=True)
+    losses = [optimiser.watch(distance(w * x, target)) for target in (50, 4, 70)]
+    probe = losses[["an earlier one", "the same loss", "a later one"].index(probed)]
+    torch.autograd.grad(probe, w if of_weights else x, retain_graph=True)
+    losses[1].backward()
+    optimiser.step()
+    assert w.item() == pytest.approx(4)
+
+
+def test_an_attack_and_then_a_step_on_its_result(w, optimiser):
+    x = torch.ones(1, requires_grad=True)
+    torch.autograd.grad(optimiser.watch(distance(w * x, 99)), x)
+    optimiser.watch(distance(w)).backward()
+    optimiser.step()
+    assert w.item() == pytest.approx(4)
+
+
+def test_a_gradient_penalty_over_accumulated_batches(w, optimiser):
+    for _ in range(4):
+        [slope] = torch.autograd.grad(loss := distance(w), [w], create_graph=True)
+        (optimiser.watch(loss + (slope.norm() - 1) ** 2) / 4).backward()
+    optimiser.step()
+    assert w.item() == pytest.approx(4)
+
+
+def test_parameters_that_are_swapped_when_a_state_is_loaded():
+    model = nn.Linear(1, 1, bias=False)
+    optimiser = Truncated(model.parameters(), lr=1000)
+    torch.__future__.set_swap_module_params_on_conversion(True)
+    try:
+        for _ in range(2):
+            optimiser.zero_grad()
+            model.load_state_dict({"weight": torch.zeros(1, 1)})
+            (optimiser.watch(10 * distance(model(torch.ones(1)))) / 4).backward()
+            optimiser.step()
+            assert model.weight.item() == pytest.approx(4)
+    finally:
+        torch.__future__.set_swap_module_params_on_conversion(False)
+
+
+@pytest.mark.parametrize("kind", [Truncated, TruncatedAdagrad])
+def test_a_lazy_layer(kind):
+    model = nn.LazyLinear(1, bias=False)
+    optimiser = kind(model.parameters(), lr=1000)
+    optimiser.watch(distance(model(torch.ones(1)))).backward()
+    optimiser.step()
+    assert model.weight.item() == pytest.approx(4)
+
+
+@pytest.mark.parametrize("reentrant", [True, False])
+def test_activation_checkpointing(w, optimiser, reentrant):
+    x = torch.ones(1, requires_grad=True)
+    outputs = torch.utils.checkpoint.checkpoint(lambda x: w * x, x, use_reentrant=reentrant)
+    (optimiser.watch(distance(outputs)) * 8).backward()
+    optimiser.step()
+    assert w.item() == pytest.approx(4)
+
+
+def test_adagrads_sums_survive_a_checkpoint_in_half_precision():
+    w = nn.Parameter(torch.zeros(1, dtype=torch.float16))
+    first, second = (TruncatedAdagrad([w], lr=1000) for _ in range(2))
+    first.watch(300 * distance(w, 1)).backward()
+    first.step()
+    second.load_state_dict(copy.deepcopy(first.state_dict()))
+    assert second.state[w]["sum"].item() == 90_000
+    second.zero_grad()
+    second.watch(distance(w)).backward()
+    second.step()
+    assert w.item() == pytest.approx(4, abs=0.01)

@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 from planted import with_runs, with_trials
 
-from robust_sgd.experiments.config import shipped_experiments
-from robust_sgd.experiments.convex_methods import selection_named
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.comparisons import best_on_other_seeds
 from robust_sgd.paper.printed import printed_table
 from robust_sgd.paper.topics import CLAIMS
+from robust_sgd.study.config import shipped_experiments
+from robust_sgd.study.convex_methods import selection_named
 
 BY_ID = {claim.id: claim for claim in CLAIMS}
 SHIPPED = shipped_experiments()

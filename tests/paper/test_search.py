@@ -2,9 +2,9 @@
 
 from planted import with_runs
 
-from robust_sgd.experiments.config import shipped_experiments
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.search import search_table, setting_of
+from robust_sgd.study.config import shipped_experiments
 
 SEARCH = shipped_experiments()["rivals-search"]
 AS_IN_THE_PAPER = {"sgd", "warm", "oracle"}

@@ -12,7 +12,7 @@ from isolation import HEAVY, python_without
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import HOME
-from robust_sgd.networks.autograd.engine import TorchEngine
+from robust_sgd.training.engines.autograd.engine import TorchEngine
 from robust_sgd.workflow import devices
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}

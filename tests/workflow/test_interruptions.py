@@ -12,7 +12,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from robust_sgd.records.formats import read_record
+from robust_sgd.study.records import read_record
 
 DIES_AFTER_MOVING_THE_RECORDS = """
 from robust_sgd.cli import main
@@ -115,7 +115,7 @@ def test_on_a_terminal_there_is_a_bar_and_a_failure_shows_its_cause_and_its_log(
 
 @pytest.mark.thorough
 def test_an_edit_to_the_training_code_while_the_workflow_runs_is_not_missed(built):
-    edit = "Path('src/robust_sgd/networks/fused/steps.py').open('a').write('EDITED = 1')"
+    edit = "Path('src/robust_sgd/training/engines/fused/steps.py').open('a').write('EDITED = 1')"
     built.edit(
         "src/robust_sgd/workflow/jobs/training.py",
         "        outcome =",

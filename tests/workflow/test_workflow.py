@@ -11,7 +11,7 @@ from itertools import pairwise
 import pytest
 from projects import Project
 
-from robust_sgd.records.formats import read_record
+from robust_sgd.study.records import read_record
 
 RESULTS = ("results/tables/*", "results/published/*", "results/runs/**/*", "figures/*", "README.md")
 
@@ -114,7 +114,7 @@ def test_fetching_the_data_again_holds_no_table_back(built):
 
 
 def test_a_comment_in_the_training_code_orphans_nothing(built, retrained):
-    built.edit("src/robust_sgd/networks/training.py", '"""One epoch', '# Note\n"""An epoch')
+    built.edit("src/robust_sgd/training/epochs.py", '"""What an', '# Note\n"""All that an')
     assert "2 local" in built.cli("list")
     assert "train" not in built.scheduled()
 
@@ -131,9 +131,9 @@ def test_an_own_entry_uses_published_seeds_and_trains_only_the_rest(built):
 
 
 def test_a_listed_edit_trains_only_new_runs_and_holds_no_table_back(built):
-    for file in ("networks/fused/steps.py", "experiments/labelling.py"):
+    for file in ("training/engines/fused/steps.py", "training/data.py"):
         built.write(f"src/robust_sgd/{file}", built.read(f"src/robust_sgd/{file}") + "UNUSED = 1\n")
-    program = "from robust_sgd.experiments.versions import *; print(part_digest('fused'))"
+    program = "from robust_sgd.study.versions import *; print(part_digest('fused'))"
     digest, [old] = built.python("-c", program).strip(), built.root.glob("results/runs/digits/*")
     listed = f'fused: ["{digest}", "{old.name.partition("-")[0]}", '
     built.edit("data/training-digests.yaml", "fused: [", listed)
@@ -152,7 +152,7 @@ def test_a_listed_edit_trains_only_new_runs_and_holds_no_table_back(built):
 
 def test_editing_training_code_reruns_cheap_runs_and_leaves_costly_ones_stale(built, retrained):
     costly, curves = built.snapshot("results/runs/table2/*/*"), built.table("digits")
-    built.edit("src/robust_sgd/networks/training.py", "[initial * factor", "[2 * initial * factor")
+    built.edit("src/robust_sgd/training/epochs.py", "[initial * factor", "[2 * initial * factor")
 
     summary = built.cli("reproduce", "table2", "digits")
     assert built.table("digits") != curves
@@ -191,7 +191,9 @@ def test_an_edited_kernel_in_another_file_is_not_served_from_the_cache(built):
         return built.table("digits")[0]["mean"]
 
     before = digits_loss()
-    built.edit("src/robust_sgd/networks/fused/forward.py", "+ net.fc2_bias", "- net.fc2_bias")
+    built.edit(
+        "src/robust_sgd/training/engines/fused/forward.py", "+ net.fc2_bias", "- net.fc2_bias"
+    )
     built.snakemake("--config", "only=digits")
     assert digits_loss() != before
 

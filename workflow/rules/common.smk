@@ -8,14 +8,15 @@ from pathlib import Path
 from robust_sgd.common.digests import code_digest, content_digest, digest_of, text_digest
 from robust_sgd.common.errors import one_message
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.experiments.run_data import DOWNLOADS, downloads_of
-from robust_sgd.experiments.sample_files import labels_file
+from robust_sgd.inputs.downloads import DOWNLOADS
 from robust_sgd.paper.printed import PAPER_FILE
 from robust_sgd.paper.topics import CLAIMS_RESULT
 from robust_sgd.reporting import dependencies
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.stamps import next_token
 from robust_sgd.reporting.templates import SETTINGS_PAGE, TEMPLATE_FOLDER
+from robust_sgd.study.sample_files import labels_file
+from robust_sgd.training.data import downloads_of
 from robust_sgd.workflow.commands import place_arguments, run_arguments
 from robust_sgd.workflow.jobs.data import checksums_file
 from robust_sgd.workflow.locking import lock_folder
@@ -26,7 +27,7 @@ from robust_sgd.workflow.resources import memory_mb, minutes
 with one_message():
     options = Options.from_config(config)
 held_until_exit = ExitStack()
-ENGINE_CODE = code_digest("robust_sgd.networks.fused.steps")
+ENGINE_CODE = code_digest("robust_sgd.training.engines.fused.steps")
 ENGINE_MARKER = f"results/stamps/fused-{ENGINE_CODE}"
 
 

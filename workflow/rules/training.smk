@@ -35,7 +35,7 @@ rule corrupt_labels:
     conda:
         "../envs/jobs.yaml"
     resources:
-        mem_mb=1500,
+        mem_mb=2000,
         runtime=5,
     params:
         python=untracked(lambda _: options.python),

@@ -7,10 +7,11 @@ import pandas as pd
 
 from robust_sgd.analysis.agreement import Agreement, judge
 from robust_sgd.analysis.reference import Printed, Reference
-from robust_sgd.datasets.noise import noise_label
-from robust_sgd.datasets.registry import dataset_named
-from robust_sgd.experiments.runs import Run
-from robust_sgd.records.specs import Spec
+from robust_sgd.study.columns import label_of
+from robust_sgd.study.runs import Run
+from robust_sgd.training.datasets import dataset_named
+from robust_sgd.training.noise import noise_label
+from robust_sgd.training.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Cell:
 
     @property
     def label(self) -> str:
-        return self.runs[0].label if self.runs else self.spec.method.label
+        return self.runs[0].label if self.runs else label_of(self.spec)
 
     @property
     def class_names(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ import pandas as pd
 from robust_sgd.analysis import style
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.common.words import counted
-from robust_sgd.experiments.convex_methods import ConvexMethod
+from robust_sgd.study.convex_methods import ConvexMethod
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

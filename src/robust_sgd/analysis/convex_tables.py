@@ -11,8 +11,8 @@ from robust_sgd.analysis.frames import by_seed, paired
 from robust_sgd.analysis.intervals import Estimate, interval
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text, significant
 from robust_sgd.common.words import counted
-from robust_sgd.experiments.convex_grids import PROBLEM_AXES, ConvexGrid
-from robust_sgd.experiments.convex_methods import ConvexMethod
+from robust_sgd.study.convex_grids import PROBLEM_AXES, ConvexGrid
+from robust_sgd.study.convex_methods import ConvexMethod
 
 Row = dict[str, Any]
 

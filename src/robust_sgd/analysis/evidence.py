@@ -12,12 +12,12 @@ import pandas as pd
 from robust_sgd.analysis.cells import Cell, cells_of
 from robust_sgd.analysis.frames import network_frame, trial_frame
 from robust_sgd.analysis.reference import Reference
-from robust_sgd.datasets.registry import dataset_named
-from robust_sgd.datasets.regression_tables import table_named
-from robust_sgd.experiments.config import ConvexExperiment, Experiment, NetworkExperiment
-from robust_sgd.experiments.runs import Run, TrialSet, find_runs, find_trial_set
-from robust_sgd.experiments.versions import is_current
-from robust_sgd.records.store import Store
+from robust_sgd.inputs.regression_tables import table_named
+from robust_sgd.study.config import ConvexExperiment, Experiment, NetworkExperiment
+from robust_sgd.study.runs import Run, TrialSet, find_runs, find_trial_set
+from robust_sgd.study.store import Store
+from robust_sgd.study.versions import is_current
+from robust_sgd.training.datasets import dataset_named
 
 
 @dataclass

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from robust_sgd.experiments.convex_methods import ConvexMethod
-from robust_sgd.experiments.runs import Run, TrialSet
-from robust_sgd.records.formats import Metrics, Record, read_trials
-from robust_sgd.records.specs import Spec
+from robust_sgd.study.convex_methods import ConvexMethod
+from robust_sgd.study.records import Metrics, Record, read_trials
+from robust_sgd.study.runs import Run, TrialSet
+from robust_sgd.training.spec import Spec
 
 PROVENANCE = ("engine", "device", "commit", "dirty", "processor", "seconds", "cpu_seconds")
 NETWORK_COLUMNS = [
@@ -47,14 +47,14 @@ def network_frame(runs: Iterable[Run]) -> pd.DataFrame:
 
 
 def network_row(run: Run) -> dict[str, Any]:
-    spec, method = run.spec, run.spec.method
+    spec = run.spec
     return {
         "experiment": run.experiment,
         "variant": run.grid.label(),
         "name": run.name,
         "id": spec.id,
         "method": run.label,
-        "selects": method.selects,
+        "selects": spec.selects,
         **spec.model_dump(),
         "architecture": spec.architecture_name,
         "loss": spec.loss or "default",

@@ -10,9 +10,10 @@ import pandas as pd
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.datasets.noise import is_simulated, noise_words
-from robust_sgd.datasets.registry import DATASETS, dataset_label
-from robust_sgd.networks.recipes import recipe_for
+from robust_sgd.inputs.files import is_own
+from robust_sgd.study.columns import method_label
+from robust_sgd.training.datasets import DATASETS, dataset_label
+from robust_sgd.training.noise import is_simulated, noise_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,9 +30,8 @@ def methods(rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]
     keys = ["method", "base", "selection", "model", "warmup"]
     spare = cycle(style.OWN_LOOKS)
     for (label, base, *settings), line in rows.groupby(keys, sort=False):
-        method = recipe_for(base, *settings)
-        is_plain = label == method.label and not method.own_class
-        look = style.network_look(base, method) if is_plain else dict(next(spare))
+        is_plain = label == method_label(base, *settings) and not is_own(base)
+        look = style.network_look(base, *settings) if is_plain else dict(next(spare))
         if line.outdated.any():
             label += " ‡ (an earlier definition)"
         if not line.n.any():

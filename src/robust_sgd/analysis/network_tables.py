@@ -14,9 +14,9 @@ from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import Estimate, interval, two_groups
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
 from robust_sgd.common.words import by_count, counted
-from robust_sgd.datasets.noise import is_simulated, mapping_of
-from robust_sgd.datasets.registry import dataset_label
-from robust_sgd.own.files import is_own
+from robust_sgd.inputs.files import is_own
+from robust_sgd.training.datasets import dataset_label
+from robust_sgd.training.noise import is_simulated, mapping_of
 
 Curve = list[float | None]
 CurveReaders = Mapping[str, Callable[[dict[str, Curve]], Curve]]

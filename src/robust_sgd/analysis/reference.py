@@ -6,7 +6,7 @@ from typing import Any
 
 from robust_sgd.common.fields import Frozen
 from robust_sgd.common.words import counted
-from robust_sgd.records.specs import MethodName, Settings
+from robust_sgd.training.spec import MethodName, Settings
 
 SIZES: dict[str, Callable[[int, int], str]] = {
     "train_size": lambda ours, full: f"{counted(ours, 'training image')} (paper: {full:,})",

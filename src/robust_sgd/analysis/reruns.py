@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from robust_sgd.analysis.agreement import LEAST_TOLERANCE
 from robust_sgd.analysis.intervals import spread
-from robust_sgd.records.formats import Provenance, Record
+from robust_sgd.study.records import Provenance, Record
 
 Likeness = Literal["identical", "within seed noise", "different", "nothing to compare"]
 

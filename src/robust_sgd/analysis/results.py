@@ -9,7 +9,7 @@ from robust_sgd.analysis import convex_plots, convex_tables, network_plots, netw
 from robust_sgd.analysis.claims import Claim
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.experiments.config import ConvexExperiment, Experiment, NetworkExperiment
+from robust_sgd.study.config import ConvexExperiment, Experiment, NetworkExperiment
 
 Tabulate = Callable[..., Table]
 """Takes the evidence of each experiment that its result reads."""

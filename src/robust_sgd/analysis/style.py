@@ -10,11 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from robust_sgd.experiments.convex_methods import ConvexMethod
-from robust_sgd.networks.methods import METHODS, ORACLE, SGD
-from robust_sgd.networks.methods.by_label import ByLabel
-from robust_sgd.networks.methods.mkl import AtRandom
-from robust_sgd.networks.recipes import Recipe
+from robust_sgd.study.convex_methods import ConvexMethod
+from robust_sgd.training.methods import METHODS, ORACLE, SGD, kept_share_of, kind_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,17 +133,17 @@ STEP_LOOKS = {  # by a network's model, and whether it selects
 }
 
 
-def network_look(name: str, method: Recipe) -> dict[str, Any]:
+def network_look(name: str, selection: str, model: str, warmup: int) -> dict[str, Any]:
     """MKL-SGD is blue, and the darker the less it keeps."""
-    if method.model != "linear":
-        return dict(STEP_LOOKS[method.model, method.selects])
-    if method.kind is ByLabel:
-        return {"color": GREEN, "linestyle": "-", "marker": "s"}
-    if method.kind is AtRandom:
-        return {"color": GREY, "linestyle": "-.", "marker": "x"}
-    if method.kept_share:
-        shade = shade_of("Blues", min(1.0, 1.35 - method.kept_share))
-        if method.warmup:
+    if model != "linear":
+        return dict(STEP_LOOKS[model, kind_of(name).judges])
+    if share := kept_share_of(name):
+        if selection == "by_label":
+            return {"color": GREEN, "linestyle": "-", "marker": "s"}
+        if selection == "random":
+            return {"color": GREY, "linestyle": "-.", "marker": "x"}
+        shade = shade_of("Blues", min(1.0, 1.35 - share))
+        if warmup:
             return {"color": shade, "linestyle": "-.", "marker": "^"}
         return {"color": shade, "linestyle": "-", "marker": "v"}
     if name in NAMED_LOOKS:

@@ -8,14 +8,14 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.audit.history import uncommitted_files
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.digests import code_behind, digest_of, module_files
-from robust_sgd.experiments.trial_checks import recomputed_first_seed
-from robust_sgd.experiments.versions import CONVEX_CODE
 from robust_sgd.paper.notes import Note
 from robust_sgd.paper.topics import CLAIMS_RESULT
 from robust_sgd.reporting.dependencies import figure_code, note_code, note_digest
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.origins import read_origin
 from robust_sgd.reporting.stamps import read_stamp
+from robust_sgd.study.trial_checks import recomputed_first_seed
+from robust_sgd.study.versions import CONVEX_CODE
 
 
 def has_uncommitted_edits(modules: Collection[str], *more: Path) -> bool:

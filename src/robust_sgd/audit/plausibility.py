@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from robust_sgd.datasets.noise import is_simulated, mapping_of
-from robust_sgd.datasets.registry import dataset_named
-from robust_sgd.experiments.run_data import data_hash
-from robust_sgd.records.formats import Record
+from robust_sgd.inputs.files import is_own
+from robust_sgd.study.records import Record
+from robust_sgd.training.data import data_hash
+from robust_sgd.training.datasets import dataset_named
+from robust_sgd.training.noise import is_simulated, mapping_of, nominal_rate
 
 DEVIATIONS = 6
 """Chance takes a share of wrong labels further from its mean less than once in a million runs."""
@@ -43,19 +44,23 @@ def contradictions_about_labels(record: Record) -> Iterator[str]:
     if rate is None or not low <= rate <= high:
         yield f"its noise_rate is {rate}, which ε = {record.spec.eps:g} cannot give"
     by_epoch = [share or 0 for share in record.metrics.curves.get("clean_share", [])]
-    if not by_epoch or abs(sum(by_epoch) / len(by_epoch) - (clean_share or 0)) > 1e-4:
+    is_unknown = is_own(record.spec.column) and clean_share is None and not by_epoch
+    if not is_unknown and (
+        not by_epoch or abs(sum(by_epoch) / len(by_epoch) - (clean_share or 0)) > 1e-4
+    ):
         yield "its clean_share is not the mean of that curve"
 
 
 def noise_rates(record: Record) -> tuple[float, float]:
     """The range in which its share of wrong labels must lie."""
     spec = record.spec
-    if not is_simulated(spec.noise) or dataset_named(spec.dataset).true_labels is not None:
+    dataset = dataset_named(spec.dataset)
+    if not is_simulated(spec.noise) or is_own(spec.noise) or dataset.true_labels is not None:
         return 0, 1
-    if not spec.eps or spec.method.told == "the true labels":
+    if not spec.eps or spec.kind.told == "the true labels":
         return 0, 0
-    rate = spec.eps
-    if spec.noise == "uniform":
-        rate *= 1 - 1 / dataset_named(spec.dataset).classes
+    rate = (
+        spec.eps if mapping_of(spec.noise) else nominal_rate(spec.noise, spec.eps, dataset.classes)
+    )
     slack = DEVIATIONS * (math.sqrt(rate * (1 - rate) / spec.train_size) + 1 / spec.train_size)
     return 0 if mapping_of(spec.noise) else rate - slack, rate + slack

@@ -10,9 +10,9 @@ from robust_sgd.audit.plausibility import contradictions
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.words import by_count, counted
-from robust_sgd.experiments.runs import TrialSet
-from robust_sgd.experiments.versions import is_current, unlisted_parts
-from robust_sgd.records.formats import Provenance, Record, read_trials
+from robust_sgd.study.records import Provenance, Record, read_trials
+from robust_sgd.study.runs import TrialSet
+from robust_sgd.study.versions import is_current, unlisted_parts
 
 LIST_DIGESTS = "python scripts/list_training_digests.py"
 NO_HISTORY = "There is no whole git history here, so it cannot tell whether those commits exist."

@@ -2,8 +2,8 @@
 
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.records.formats import read_lines
 from robust_sgd.reporting.origins import name_of, read_origin
+from robust_sgd.study.records import read_lines
 
 
 def check_strays(audit: Audit, catalogue: Catalogue) -> None:

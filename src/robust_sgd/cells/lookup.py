@@ -7,9 +7,9 @@ from pathlib import Path
 
 from robust_sgd.analysis.cells import Cell
 from robust_sgd.common.errors import UserError
-from robust_sgd.experiments.columns import canonical_column_name
-from robust_sgd.experiments.runs import Run
-from robust_sgd.own.files import without_digest
+from robust_sgd.inputs.files import without_digest
+from robust_sgd.study.columns import canonical_column_name
+from robust_sgd.study.runs import Run
 from robust_sgd.workflow.plan import Plan
 
 

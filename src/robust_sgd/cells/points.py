@@ -12,12 +12,12 @@ from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import HOME, Workspace
-from robust_sgd.experiments.config import ConvexExperiment
-from robust_sgd.experiments.convex_grids import PROBLEM_AXES, ConvexGrid
-from robust_sgd.experiments.convex_methods import ConvexMethod
-from robust_sgd.experiments.versions import trains_alike
-from robust_sgd.records.store import Store
 from robust_sgd.reporting.files import ResultFiles, rows_in
+from robust_sgd.study.config import ConvexExperiment
+from robust_sgd.study.convex_grids import PROBLEM_AXES, ConvexGrid
+from robust_sgd.study.convex_methods import ConvexMethod
+from robust_sgd.study.store import Store
+from robust_sgd.study.versions import trains_alike
 from robust_sgd.workflow.jobs.trials import run_grid
 from robust_sgd.workflow.plan import Plan
 

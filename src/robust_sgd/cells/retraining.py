@@ -15,11 +15,11 @@ from robust_sgd.cells.tracing import summary_of
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.words import counted
 from robust_sgd.common.workspace import HOME, Workspace
-from robust_sgd.experiments.runs import Run
-from robust_sgd.records.formats import Record, read_record
-from robust_sgd.records.specs import Spec
-from robust_sgd.records.store import Stored
 from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.study.records import Record, read_record
+from robust_sgd.study.runs import Run
+from robust_sgd.study.store import Stored
+from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.locking import lock_folder
 from robust_sgd.workflow.plan import Plan
 from robust_sgd.workflow.running import run_workflow

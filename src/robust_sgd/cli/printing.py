@@ -12,7 +12,7 @@ def number(value: float | None) -> str:
 
 
 def print_heading(report: Report) -> None:
-    from robust_sgd.datasets.noise import is_simulated
+    from robust_sgd.training.noise import is_simulated
 
     labels = "{noise} noise, eps {eps}" if is_simulated(report["noise"]) else "{noise} labels"
     heading = "{table}: {dataset}, " + labels + ", column {column}. {scale}"

@@ -28,7 +28,7 @@ def suspects(
         raise UserError(f"Say which column of {file} holds the labels, with --target COLUMN.")
     from tqdm import tqdm
 
-    from robust_sgd.own.samples import read_samples
+    from robust_sgd.inputs.samples import read_samples
     from robust_sgd.suspects import ranking
     from robust_sgd.suspects.predictions import FITS
 

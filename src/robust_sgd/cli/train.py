@@ -25,7 +25,7 @@ def train(
     from filelock import FileLock
 
     from robust_sgd.cells.lookup import find_cell, runs_of_seed
-    from robust_sgd.experiments.run_data import downloads_of
+    from robust_sgd.training.data import downloads_of
     from robust_sgd.workflow.jobs.data import fetch_dataset
     from robust_sgd.workflow.jobs.training import compile_engine, train_network, write_labels
 
@@ -42,7 +42,7 @@ def train(
         write_labels(workspace, run.spec)
         if run.engine == "fused":
             compile_engine(workspace)
-    train_network(workspace, run.spec, run.engine, plan.device_for(run), record, run.own_files)
+    train_network(workspace, run.spec, run.engine, plan.device_for(run), record)
     print(record)
 
 

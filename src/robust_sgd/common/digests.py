@@ -68,6 +68,11 @@ def module_files() -> dict[str, Path]:
     return files
 
 
+def modules_in(*packages: str) -> set[str]:
+    """These packages or modules, and all the modules inside them."""
+    return {name for name in module_files() if {name, *packages_around(name)} & set(packages)}
+
+
 @cache
 def syntax_tree(module: str) -> ast.Module:
     return ast.parse(module_files()[module].read_bytes())

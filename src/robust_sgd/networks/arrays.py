@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Masks = NDArray[np.bool_]
+Weights = dict[str, Floats]
+"""A network's parameters, under PyTorch's names and in its layout."""
 
 
 def as_array(values: Any) -> NDArray[Any]:

@@ -1,12 +1,14 @@
 """What backward passes did, before a trainer unscales, averages or clips the gradients."""
 
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.graph import Node, get_gradient_edge, register_multi_grad_hook
+from torch.nn.parameter import is_lazy
 from torch.utils.hooks import RemovableHandle
 
 
@@ -18,44 +20,84 @@ def at_least_single(values: Tensor) -> Tensor:
 class Ledger:
     """The sums of the watched losses and of their gradients, both at the scale a trainer gave them.
 
-    They last as long as the parameters' own gradients do, or until the next step.
+    Once a loss is watched, a pass counts only when it reaches a node that adds to a parameter's
+    `.grad`, which one of `torch.autograd.grad` never does. The sums last as long as the
+    parameters' own gradients do, or until the next step.
     """
 
     def __init__(self) -> None:
         self.hooks: dict[Tensor, RemovableHandle] = {}
-        self.gradients: dict[Tensor, Tensor] = {}
-        self.totals: Tensor | None = None
-        """Σ scale·loss and Σ scale, where a loss's scale is the gradient that reached it."""
-        self.is_between_passes = False
+        self.node_hooks: dict[Node, RemovableHandle] = {}
         self.has_seen_all = True
         """No gradient was there before its parameter was followed."""
         self.earlier: set[Tensor] = set()
         """The parameters that have had no gradient since one from before the closure began."""
         self.carried_over: list[Tensor] = []
-        self.latest: weakref.ref[Tensor] | None = None
+        self.gradients: dict[Tensor, Tensor] = {}
+        self.totals: Tensor | None = None
+        """Σ scale·loss and Σ scale, where a loss's scale is the gradient that reached it."""
+        self.watched: list[weakref.ref[Tensor]] = []
+        self.watch_of_passes: RemovableHandle | None = None
+        self.pending_losses: dict[int, Tensor] = {}
+        self.pending_gradients: dict[Tensor, Tensor] = {}
 
-    def follow(self, parameters: Iterable[Tensor]) -> None:
+    def follow(self, parameters: Iterable[Any]) -> None:
         for each in parameters:
-            if each.requires_grad and each not in self.hooks:
+            if each.requires_grad and not is_lazy(each) and each not in self.hooks:
                 self.has_seen_all &= each.grad is None
-                hook = partial(self.add_gradient, each)
-                self.hooks[each] = each.register_hook(hook)  # type: ignore[no-untyped-call]
+                self.hooks[each] = first_hook(each, partial(self.note_gradient, each))
 
     def stop(self) -> None:
         while self.hooks:
             self.hooks.popitem()[1].remove()
         self.has_seen_all = False
+        self.clear()
 
-    def watch(self, loss: Tensor) -> None:
-        if self.latest is None or self.latest() is not loss:
+    def watch(self, loss: Any) -> None:
+        for parameter in (each for each in self.hooks if each.requires_grad):
+            if (node := get_gradient_edge(parameter).node) not in self.node_hooks:
+                self.node_hooks[node] = node.register_prehook(partial(self.add_gradient, parameter))
+        self.pending_losses.clear()  # no pass is under way, so theirs added no gradient
+        alive = {n: each for n, ref in enumerate(self.watched) if (each := ref()) is not None}
+        if not any(each is loss for each in alive.values()):
             value = at_least_single(loss.detach()).clone()  # a trainer may divide it in place
-            loss.register_hook(partial(self.add_loss, value))  # type: ignore[no-untyped-call]
-            self.latest = weakref.ref(loss)
+            node, output, *_ = get_gradient_edge(loss)
+            node.register_prehook(partial(self.note_loss, len(self.watched), value, output))
+            alive[len(self.watched)] = loss
+            self.watched.append(weakref.ref(loss))
+        if self.watch_of_passes:
+            self.watch_of_passes.remove()
+        begin = partial(self.begin_pass, list(alive))
+        self.watch_of_passes = register_multi_grad_hook(list(alive.values()), begin, mode="any")
 
-    def add_gradient(self, parameter: Tensor, gradient: Tensor | None) -> None:
-        if gradient is None:
+    def begin_pass(self, numbers: list[int], scale: Tensor) -> None:
+        """If these losses are pending, it is from an earlier pass that added no gradient."""
+        for number in numbers:
+            self.pending_losses.pop(number, None)
+
+    def note_loss(self, number: int, value: Tensor, output: int, scales: Sequence[Any]) -> None:
+        if scales[output] is not None:
+            scale = at_least_single(scales[output].detach())
+            self.pending_losses[number] = torch.stack([(scale * value).sum(), scale.sum()])
+
+    def note_gradient(self, parameter: Tensor, gradient: Tensor | None) -> None:
+        if gradient is not None:
+            self.pending_gradients[parameter] = dense_copy(gradient)
+        if not self.node_hooks:
+            self.add_gradient(parameter, [gradient])
+
+    def add_gradient(self, parameter: Tensor, gradients: Sequence[Tensor | None]) -> None:
+        if gradients[0] is None:
             return
-        total = at_least_single(gradient.detach().to_dense()).clone()
+        if self.pending_losses:
+            self.forget_what_was_zeroed()
+        while self.pending_losses:
+            self.totals = self.pending_losses.popitem()[1] + (
+                0 if self.totals is None else self.totals
+            )
+        # Swapping a parameter's data silences its hooks, ours and any that changes the gradient.
+        noted = self.pending_gradients.pop(parameter, None)
+        total = dense_copy(gradients[0]) if noted is None else noted
         if parameter in self.gradients and parameter.grad is not None:
             counts = is_in_place([parameter])
             total += torch.where(counts, self.gradients[parameter], 0)
@@ -63,7 +105,6 @@ class Ledger:
                 self.carried_over.append(counts)
         self.gradients[parameter] = total
         self.earlier.discard(parameter)
-        self.is_between_passes = True
 
     def begin_closure(self) -> None:
         self.earlier, self.carried_over = set(self.gradients), []
@@ -72,18 +113,10 @@ class Ledger:
         """Whether the closure's backward pass added to a gradient from before it."""
         return any(self.carried_over)
 
-    def add_loss(self, value: Tensor, scale: Tensor) -> None:
-        scale = at_least_single(scale.detach())
-        totals = torch.stack([(scale * value).sum(), scale.sum()])
-        if self.is_between_passes:
-            self.forget_what_was_zeroed()
-        self.totals = totals if self.totals is None else self.totals + totals
-        self.is_between_passes = False
-
     def forget_what_was_zeroed(self) -> None:
         """Zeroing the gradients discards a batch, as after an overflow in mixed precision."""
         if all(each.grad is None for each in self.gradients):
-            self.clear()
+            self.gradients, self.totals = {}, None
         elif self.totals is not None:
             counts = is_in_place(self.gradients).to(self.totals.device)
             self.totals = torch.where(counts, self.totals, 0)
@@ -98,7 +131,23 @@ class Ledger:
         return torch.stack([each.to(parts[0].device) for each in parts]).sum()
 
     def clear(self) -> None:
-        self.gradients, self.totals = {}, None
+        while self.node_hooks:  # a node that is kept would keep its parameter's old shape
+            self.node_hooks.popitem()[1].remove()
+        self.gradients, self.totals, self.watched = {}, None, []
+        self.pending_losses, self.pending_gradients = {}, {}
+
+
+def first_hook(parameter: Any, hook: Any) -> RemovableHandle:
+    """Register a hook in front of the parameter's others, which may clip what it must see."""
+    handle: RemovableHandle = parameter.register_hook(hook)
+    hooks = handle.hooks_dict_ref() or {}
+    for other in [each for each in hooks if each != handle.id]:
+        hooks[other] = hooks.pop(other)
+    return handle
+
+
+def dense_copy(gradient: Tensor) -> Tensor:
+    return at_least_single(gradient.detach().to_dense()).clone()
 
 
 def is_in_place(parameters: Iterable[Any]) -> Tensor:

@@ -219,6 +219,14 @@ class TruncatedAdagrad(Truncated):
             scaled.append(gradient / metric.sqrt())
         return directions, total_norm(scaled)
 
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Keep the sums' precision, since they would overflow in that of the weights."""
+        super().load_state_dict(state_dict)
+        saved = (number for group in state_dict["param_groups"] for number in group["params"])
+        for number, parameter in zip(saved, self.parameters(), strict=True):
+            if (total := state_dict["state"].get(number, {}).get("sum")) is not None:
+                self.state[parameter]["sum"] = at_least_single(total.to(parameter.device))
+
 
 def is_distributed() -> bool:
     is_set_up = distributed.is_available() and distributed.is_initialized()

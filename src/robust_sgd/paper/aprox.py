@@ -14,9 +14,9 @@ from robust_sgd.analysis.findings import Case, Finding, Outcome, all_of, fact, m
 from robust_sgd.analysis.frames import by_seed, trials_of
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.printed import TALK
 from robust_sgd.paper.step_sizes import good_decades, wider_by_a_decade
+from robust_sgd.study.convex_methods import ConvexMethod
 
 UNTUNED = ("aprox-regression-no-noise", "aprox-regression-low-noise")
 TUNED = (

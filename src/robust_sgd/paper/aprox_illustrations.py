@@ -10,7 +10,7 @@ from robust_sgd.analysis.tables import Table, line_table
 from robust_sgd.convex import solve, step
 from robust_sgd.convex.definitions import loss_and_gradient, model_function
 from robust_sgd.convex.models import MODELS
-from robust_sgd.experiments.convex_methods import ConvexMethod
+from robust_sgd.study.convex_methods import ConvexMethod
 
 CURVE_NAMES = {"quartic": "x⁴/4", "phase": "|x² − 1|"}
 

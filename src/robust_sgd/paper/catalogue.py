@@ -12,17 +12,17 @@ from robust_sgd.analysis.results import Result, default_result, own_result
 from robust_sgd.analysis.tables import Table
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.experiments.config import (
+from robust_sgd.paper.notes import notes_in
+from robust_sgd.paper.printed import reference
+from robust_sgd.paper.topics import CLAIMS, CLAIMS_RESULT, RESULTS
+from robust_sgd.study.config import (
     ConvexExperiment,
     Experiment,
     read_experiments,
     shipped_experiments,
 )
-from robust_sgd.experiments.versions import trains_alike
-from robust_sgd.paper.notes import notes_in
-from robust_sgd.paper.printed import reference
-from robust_sgd.paper.topics import CLAIMS, CLAIMS_RESULT, RESULTS
-from robust_sgd.records.store import Store
+from robust_sgd.study.store import Store
+from robust_sgd.study.versions import trains_alike
 
 PAGES = ("docs", "report", "article")
 ARTICLE_FIGURES = (

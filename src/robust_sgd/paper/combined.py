@@ -14,9 +14,9 @@ from robust_sgd.analysis.network_tables import learning_rate_table
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.comparisons import accuracy, best_on_other_seeds, options_by_seed
 from robust_sgd.paper.printed import OURS
+from robust_sgd.study.convex_methods import ConvexMethod
 
 GOOD_ERROR = 0.1
 BOTH = {"model": "truncated", "column": "0.6"}

@@ -12,6 +12,7 @@ from robust_sgd.analysis.findings import Case, Finding, Outcome, gain, more_ofte
 from robust_sgd.analysis.frames import by_seed, runs_where
 from robust_sgd.analysis.wording import names
 from robust_sgd.common.words import by_count
+from robust_sgd.study.columns import label_of
 
 STARVED_BELOW = 5
 OUTCOMES: dict[str, Outcome] = {"reproduced": "for", "differs": "against"}
@@ -46,7 +47,7 @@ def agreement_of(cells: Sequence[Cell]) -> Finding:
     """A table fails if no more of its cells are reproduced than differ."""
     agreements = [cell.agreement for cell in cells]
     cases = [
-        Case(f"ε = {cell.spec.eps}, {cell.spec.method.label}", OUTCOMES.get(each, "undecided"))
+        Case(f"ε = {cell.spec.eps}, {label_of(cell.spec)}", OUTCOMES.get(each, "undecided"))
         for cell, each in zip(cells, agreements, strict=True)
     ]
     fails = agreements.count("differs") >= max(1, agreements.count("reproduced"))

@@ -21,6 +21,7 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.tables import Sheet, Table
 from robust_sgd.paper.comparisons import accuracy
 from robust_sgd.paper.printed import OURS, printed_table
+from robust_sgd.study.columns import label_of
 
 COLLAPSED = 20
 HEADER = ["Control", "Method", "Noise, ε", "Ours", "Records", "Ours, unchanged", "Paper"]
@@ -43,7 +44,7 @@ def control_table(controls: Evidence, *tables: Evidence) -> Table:
     blocks: dict[str, list[list[str]]] = {}
     for cell in cells:
         spec = cell.spec
-        labels = [cell.variant, spec.method.label, f"{spec.noise}, {spec.eps:g}"]
+        labels = [cell.variant, label_of(spec), f"{spec.noise}, {spec.eps:g}"]
         values = [our_value(cell), basis(cell), unchanged.get(place(cell), ""), paper_value(cell)]
         blocks.setdefault(cell.runs[0].grid.variant, []).append(labels + values)
     sheet = Sheet(HEADER, list(blocks.values()), NOTES + reading_notes(cells) + caveats(controls))

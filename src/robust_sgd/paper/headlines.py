@@ -188,28 +188,14 @@ def auto(claims: Claims, rows: Rows) -> Headline:
         shown = [f"{row['setting']}, {gain_words(row)}" for row in rivals if is_a_gain(row)]
         return f"{len(shown)} of {len(rivals)} settings: {'; '.join(shown) or 'none'}"
 
-    lead = "Our `auto` needs no kept fraction, but it has close rivals and can fail to act."
+    lead = "Our `auto` needs no kept fraction, but it has close rivals."
     detail = (
         f"On MNIST, every method had the same search for its settings. At 40% directed noise "
         f"`auto` gains {over('early-stopping')} over SGD stopped early, and {over('elr')} over "
         f"ELR, another method for wrong labels. It shows a gain over ELR in {ahead_of('elr')}. "
         f"Over `self`, which is `auto` without its clustering, it shows one in {ahead_of('self')}."
     )
-    with suppress(NoSuchRow):
-        detail += f" {auto_on_cifar(claims, rows)}"
     return Headline(lead, detail, one(claims, id="auto-beats-rivals")["id"])
-
-
-def auto_on_cifar(claims: Claims, rows: Rows) -> str:
-    drops = one(claims, id="auto-drops-labels")
-    cells = with_results(rows("table4-medium"))
-    ours, sgd = (one(cells, column=each) for each in ("auto", "sgd"))
-    return (
-        f"On CIFAR-10 at reduced scale, it ends with no label dropped in {drops['against']} of "
-        f"{count_cases(drops)} runs. On all images, its {seeds_of(ours)} end between "
-        f"{float(ours['lowest']):.1f}% and {float(ours['highest']):.1f}%, and SGD at "
-        f"{percent(sgd)}."
-    )
 
 
 def human_labels(claims: Claims, rows: Rows) -> Headline:
@@ -228,16 +214,15 @@ def human_labels(claims: Claims, rows: Rows) -> Headline:
     with suppress(NoSuchRow):
         ours, sgd, elr = (one(aggregate, base=each) for each in ("auto", "sgd", "elr"))
         detail += (
-            f" With 9% ({seeds_of(ours, sgd, elr)}), ELR reaches {percent(elr)} and SGD "
-            f"{percent(sgd)}. There `auto` keeps {float(ours['kept_share']):.0%} of the labels, "
-            f"and reaches {percent(ours)}."
+            f" With 9% ({seeds_of(ours, sgd, elr)}), ELR reaches {percent(elr)}, SGD "
+            f"{percent(sgd)}, and `auto` {percent(ours)}."
         )
     lead = f"On labels that people got wrong, {leader} leads."
     return Headline(lead, detail, one(claims, id="human-rivals")["id"])
 
 
 def percent(cell: Row) -> str:
-    return f"{float(cell['mean']):.1f}%"
+    return f"{float(cell['mean']):.1f}%{' ‡' if cell['outdated'] == 'True' else ''}"
 
 
 def seeds_of(*cells: Row) -> str:
@@ -281,12 +266,12 @@ LIMITS = [
     "server, and untested against the real mirrors.",
     "The sources leave many settings open. A few of our aProx ones were chosen after seeing "
     "results. They are marked, and `aprox-sensitivity` shows the alternatives.",
-    "`auto` was developed on MNIST and on CIFAR-10N's worst labels, with other seeds than those "
+    "`auto` was developed on MNIST, CIFAR-10 and CIFAR-10N, with other seeds than those "
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
     "second length of ITLM's rounds. That favours `auto`.",
     "`cifar10n` is our one experiment with labels that people got wrong.",
-    "`auto` can mistake a network that memorises wrong labels during its warm-up for one whose "
-    "labels are clean. It then drops nothing, and is plain SGD.",
+    "The CIFAR-10 and CIFAR-10N runs of `auto` and co-teaching, marked ‡, come from earlier "
+    "definitions of both. That `auto` waited eight epochs, and often dropped nothing.",
     "In `table4-long`, the paper's schedule with a small network, the grid has one seed.",
     "That MKL-SGD loses classes on CIFAR-10 may depend on our choice to run the kept samples "
     "through BatchNorm again. The one run of `table4-long` that does not do so ends with no class "

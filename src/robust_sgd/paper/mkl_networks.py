@@ -26,8 +26,6 @@ from robust_sgd.analysis.network_tables import (
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.datasets.registry import DATASETS
-from robust_sgd.networks.methods import METHODS
 from robust_sgd.paper.comparisons import (
     accuracy,
     beats_sgd,
@@ -36,7 +34,9 @@ from robust_sgd.paper.comparisons import (
     options_by_seed,
 )
 from robust_sgd.paper.printed import OURS, PAPER, printed_tables
-from robust_sgd.records.specs import Spec
+from robust_sgd.training.datasets import DATASETS
+from robust_sgd.training.methods import METHODS
+from robust_sgd.training.spec import Spec
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

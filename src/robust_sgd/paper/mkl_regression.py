@@ -22,9 +22,9 @@ from robust_sgd.analysis.frames import by_seed, rows_where, trials_of
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table, significant
-from robust_sgd.experiments.convex_grids import PROBLEM_AXES
-from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.printed import OURS, PAPER
+from robust_sgd.study.convex_grids import PROBLEM_AXES
+from robust_sgd.study.convex_methods import ConvexMethod
 
 BY_STEP = ("mkl-fig5", "mkl-fig6", "mkl-fig7")
 UNSTUCK = ("unstuck_median", "unstuck_low", "unstuck_high")

@@ -21,9 +21,9 @@ from robust_sgd.analysis.network_tables import (
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Sheet, Table
-from robust_sgd.networks.methods import SGD
 from robust_sgd.paper.comparisons import accuracy, options_by_seed
 from robust_sgd.paper.printed import OURS
+from robust_sgd.training.methods import SGD
 
 AUTO = "auto"
 RIVALS = ("tuned-sgd", "early-stopping", "gce", "itlm", "coteaching", "elr")
@@ -65,7 +65,7 @@ def rivals_table(evidence: Evidence) -> Table:
         ratio = "" if np.isnan(time(cell)) else f"{time(cell):.1f}"
         return [our_value(cell), f"{worst_class(cell):.1f}", ratio]
 
-    told = {cell.label: cell.spec.method.told for cell in cells}
+    told = {cell.label: cell.spec.kind.told for cell in cells}
     header, rows = arranged(cells)
     blocks = [[["", "is told", *(told[label] for label in header)]]]
     for name, row in rows.items():
@@ -76,7 +76,7 @@ def rivals_table(evidence: Evidence) -> Table:
     tidy = tidy_cells(cells).assign(
         worst_class=list(map(worst_class, cells)),
         time_over_sgd=list(map(time, cells)),
-        told=[cell.spec.method.told for cell in cells],
+        told=[cell.spec.kind.told for cell in cells],
     )
     return Table(tidy, sheet, cells)
 

@@ -15,8 +15,8 @@ from robust_sgd.analysis.frames import by_seed, rows_where
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table, significant
-from robust_sgd.experiments.convex_methods import ConvexMethod
 from robust_sgd.paper.printed import OURS
+from robust_sgd.study.convex_methods import ConvexMethod
 
 NAME = "rivals-regression"
 MKL_SGD = ("linear min2", "linear min5", "truncated min2", "truncated min5")

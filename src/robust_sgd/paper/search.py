@@ -13,8 +13,8 @@ from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.network_tables import caveats
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.tables import Sheet, Table
-from robust_sgd.experiments.runs import Run
-from robust_sgd.records.specs import Spec
+from robust_sgd.study.runs import Run
+from robust_sgd.training.spec import Spec
 
 NAME = "rivals-search"
 MAIN_PARAMETERS = {
@@ -41,24 +41,24 @@ def held_out_score(run: Run) -> float:
         return 0
     metrics = run.record.metrics
     by_epoch = metrics.curves["validation_accuracy"]
-    stops_early = run.spec.method.kind.held_out_share > 0
+    stops_early = run.spec.kind.held_out_share > 0
     epoch = metrics.picked_epoch if stops_early else None
     return by_epoch[(epoch or len(by_epoch)) - 1] or 0
 
 
 def main_parameter(spec: Spec) -> str:
     """Its name and value, such as "q 0.7". Empty for a method that has none."""
-    if share := spec.method.kept_share:
+    if share := spec.kept_share:
         return f"keep {share:g}"
     if name := MAIN_PARAMETERS.get(spec.column):
-        default = inspect.signature(spec.method.kind).parameters[name].default
+        default = inspect.signature(spec.kind).parameters[name].default
         value = dict(spec.parameters).get(name, default)
         return f"no {name}" if value is None else f"{name} {value:g}"
     return ""
 
 
 def setting_of(spec: Spec) -> dict[str, object]:
-    method = spec.method.kind.title.replace(" {keep}", "")
+    method = spec.kind.title.replace(" {keep}", "")
     return {
         "method": method,
         "parameter": main_parameter(spec),

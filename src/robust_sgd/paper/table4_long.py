@@ -38,10 +38,10 @@ from robust_sgd.analysis.network_tables import (
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.networks.methods import ORACLE, SGD
 from robust_sgd.paper.cifar import CLASSES
 from robust_sgd.paper.comparisons import STARVED_BELOW
 from robust_sgd.paper.printed import OURS, PAPER, printed_table
+from robust_sgd.training.methods import ORACLE, SGD
 
 NAME = "table4-long"
 SHORT_RUN = 20

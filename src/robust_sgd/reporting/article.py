@@ -22,7 +22,8 @@ def accuracy_words(cell: Row) -> str:
     if not cell["mean"]:
         return "not run"
     mean = float(cell["mean"])
-    return f"{mean:.1f}" + (f" ± {float(cell['ci_high']) - mean:.1f}" if cell["ci_high"] else "")
+    spread = f" ± {float(cell['ci_high']) - mean:.1f}" if cell["ci_high"] else ""
+    return f"{mean:.1f}{spread}{' ‡' if cell['outdated'] == 'True' else ''}"
 
 
 def mnist_rows(rows: Rows) -> list[list[str]]:

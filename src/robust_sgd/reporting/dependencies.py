@@ -9,18 +9,18 @@ from robust_sgd.common.digests import (
     script_imports,
     text_digest,
 )
-from robust_sgd.experiments.run_data import data_hash
-from robust_sgd.experiments.trial_checks import first_seed_digest
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.notes import Note
-from robust_sgd.records.formats import read_trials
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.origins import Digests, Origin, file_digests
 from robust_sgd.reporting.templates import NOTE_TEMPLATES
+from robust_sgd.study.records import read_trials
+from robust_sgd.study.trial_checks import first_seed_digest
+from robust_sgd.training.data import data_hash
 
 CATALOGUE = ["robust_sgd.paper.catalogue"]
 """It imports every topic, and a table depends on its own only."""
-COMPUTING = [f"robust_sgd.{name}" for name in ("records", "convex", "estimators", "own")]
+COMPUTING = [f"robust_sgd.{name}" for name in ("convex", "estimators", "inputs", "training.spec")]
 """These packages reach a figure through its table."""
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.spreadsheets import as_text
 from robust_sgd.common.words import by_count, counted
-from robust_sgd.own.samples import Samples
+from robust_sgd.inputs.samples import Samples
 from robust_sgd.suspects.noise_model import judge
 from robust_sgd.suspects.predictions import out_of_fold
 

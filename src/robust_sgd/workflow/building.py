@@ -7,11 +7,11 @@ from pathlib import Path
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.words import counted
 from robust_sgd.paper.topics import CLAIMS_RESULT
-from robust_sgd.records.publishing import publish_records
 from robust_sgd.reporting.dependencies import table_origin
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.origins import read_origin
 from robust_sgd.reporting.terminal import print_columns
+from robust_sgd.study.store import publish_records
 from robust_sgd.workflow.devices import gpus_of, why_unusable
 from robust_sgd.workflow.locking import lock_folder
 from robust_sgd.workflow.plan import Plan

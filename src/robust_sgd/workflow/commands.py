@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.experiments.runs import RunName
+from robust_sgd.study.runs import RunName
 
 
 def place_arguments(workspace: Workspace, config_file: Path | None = None) -> str:

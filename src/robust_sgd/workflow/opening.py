@@ -31,7 +31,7 @@ def open_plan(
     workspace = Workspace(folder.resolve())
     keep_caches_writable(workspace)  # before the libraries that have caches are imported
 
-    from robust_sgd.datasets.source import FOLDER_VARIABLE
+    from robust_sgd.inputs.downloads.source import FOLDER_VARIABLE
     from robust_sgd.workflow.options import Options
     from robust_sgd.workflow.plan import Plan
 

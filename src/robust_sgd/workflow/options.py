@@ -11,8 +11,8 @@ from pydantic import BeforeValidator, Field
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.fields import Frozen
 from robust_sgd.common.yaml_files import validated
-from robust_sgd.experiments.network_grids import Device
-from robust_sgd.experiments.runs import RunName
+from robust_sgd.study.network_grids import Device
+from robust_sgd.study.runs import RunName
 
 
 def split_names(value: object) -> list[str]:

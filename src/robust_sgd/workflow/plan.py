@@ -8,11 +8,11 @@ from typing import Any, Self
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.experiments.config import EVERYTHING
-from robust_sgd.experiments.runs import Run, run_named
-from robust_sgd.networks.engines import ENGINES
 from robust_sgd.paper.catalogue import Catalogue
-from robust_sgd.records.specs import Spec
+from robust_sgd.study.config import EVERYTHING
+from robust_sgd.study.runs import Run, run_named
+from robust_sgd.training.engines import ENGINES
+from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.devices import usable_gpus
 from robust_sgd.workflow.options import Options
 from robust_sgd.workflow.targets import Target, targets_of

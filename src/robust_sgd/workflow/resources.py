@@ -2,8 +2,8 @@
 
 import math
 
-from robust_sgd.experiments.runs import Run
-from robust_sgd.records.specs import Spec
+from robust_sgd.study.runs import Run
+from robust_sgd.training.spec import Spec
 
 TEST_IMAGES = 10_000
 LARGE_TRAINING_SET = 10_000 * 3 * 32 * 32  # numbers
@@ -31,6 +31,6 @@ def minutes(run: Run, device: str) -> int:
     spec = run.spec
     evaluations = spec.epochs if spec.has_curves else 1
     images = spec.epochs * spec.train_size + evaluations * (spec.train_size + TEST_IMAGES) / 3
-    if spec.method.selects:
+    if spec.selects:
         images *= 2
     return 5 + math.ceil(MARGIN * images * seconds_an_image(spec, run.engine, device) / 60)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from robust_sgd.experiments.runs import Run, TrialSet
+from robust_sgd.study.runs import Run, TrialSet
 from robust_sgd.workflow.plan import Plan
 from robust_sgd.workflow.targets import Target
 

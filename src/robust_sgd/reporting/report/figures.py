@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
 from robust_sgd.convex.loop import take_steps
-from robust_sgd.datasets.noise import noise_label
-from robust_sgd.datasets.registry import dataset_named
-from robust_sgd.experiments.convex_methods import ConvexMethod
-from robust_sgd.experiments.network_grids import NetworkGrid
-from robust_sgd.experiments.training import Training
-from robust_sgd.experiments.trials import run_trials
-from robust_sgd.networks.recipes import recipe_for
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.report.code import Link, Listings
+from robust_sgd.study.convex_methods import ConvexMethod
+from robust_sgd.study.network_grids import NetworkGrid
+from robust_sgd.study.trials import run_trials
+from robust_sgd.training.assembly import method_for
+from robust_sgd.training.datasets import dataset_named
+from robust_sgd.training.noise import noise_label
+from robust_sgd.training.run import train
 
 MOST_ROWS = 30
 SHOWN_FIRST = ("method", "eps", "mean", "ci_low", "ci_high", "median", "low", "high")
@@ -83,7 +83,7 @@ def what_ran(evidence: list[Evidence]) -> list[Callable[..., Any]]:
     functions: list[Callable[..., Any]] = []
     for each in evidence:
         if each.runs:
-            functions += [Training, recipe_for]
+            functions += [train, method_for]
         for trial_set in each.trial_sets:
             functions += [trial_set.grid.kind.generate, run_trials, take_steps]
     return list(dict.fromkeys(functions))

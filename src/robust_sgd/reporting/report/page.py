@@ -15,18 +15,18 @@ from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.network_tables import CellText, our_value
 from robust_sgd.analysis.results import Result
 from robust_sgd.common.digests import text_digest
-from robust_sgd.datasets.noise import noise_words
-from robust_sgd.datasets.registry import dataset_label
 from robust_sgd.paper.catalogue import Catalogue
 from robust_sgd.paper.notes import with_repair
 from robust_sgd.paper.terms import TERMS, Term, terms_in
 from robust_sgd.paper.topics import CLAIMS
-from robust_sgd.records.provenance import git_state
 from robust_sgd.reporting import documentation
 from robust_sgd.reporting.report.code import Link, Listings
 from robust_sgd.reporting.report.figures import command, figure_view
 from robust_sgd.reporting.report.notes import EmbeddedNote, embedded_note
 from robust_sgd.reporting.templates import SETTINGS_PAGE, render
+from robust_sgd.study.provenance import git_state
+from robust_sgd.training.datasets import dataset_label
+from robust_sgd.training.noise import noise_words
 
 FIGURE_GROUPS = {
     "MKL-SGD": ("paper", "mkl-fig", "table", "mkl"),

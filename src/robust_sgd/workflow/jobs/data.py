@@ -4,7 +4,7 @@ from pathlib import Path
 
 from robust_sgd.common.files import write_atomically
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.experiments.run_data import DOWNLOADS
+from robust_sgd.inputs.downloads import DOWNLOADS
 
 
 def checksums_file(workspace: Workspace, name: str) -> Path:

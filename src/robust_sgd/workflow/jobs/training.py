@@ -1,31 +1,25 @@
 """The jobs that draw a run's labels and train it."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from robust_sgd.common.errors import UserError
 from robust_sgd.common.files import write_atomically
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.datasets.examples import Examples
-from robust_sgd.datasets.registry import dataset_named
-from robust_sgd.experiments.config import experiment_named
-from robust_sgd.experiments.resuming import train_to_record
-from robust_sgd.experiments.run_data import data_hash, labelling_of, load_data
-from robust_sgd.experiments.runs import Run, RunName, run_named
-from robust_sgd.experiments.sample_files import labels_csv, labels_file, read_labels
-from robust_sgd.experiments.versions import check_unchanged, training_digest
-from robust_sgd.networks.engine import Rule
-from robust_sgd.networks.engines import ENGINES
-from robust_sgd.networks.method import Method, Task
-from robust_sgd.networks.training import train_epoch
-from robust_sgd.own.files import OwnFile
-from robust_sgd.own.loading import errors_traced_to
-from robust_sgd.records.formats import Record
-from robust_sgd.records.provenance import describe
-from robust_sgd.records.specs import Spec
+from robust_sgd.study.config import experiment_named
+from robust_sgd.study.recording import train_to_record
+from robust_sgd.study.records import Record
+from robust_sgd.study.runs import Run, RunName, run_named
+from robust_sgd.study.sample_files import drawing_of, labels_file, samples_csv
+from robust_sgd.study.versions import check_unchanged, training_digest
+from robust_sgd.training.data import Data, Labelling, load_data
+from robust_sgd.training.epochs import Examples
+from robust_sgd.training.loading import errors_traced_to
+from robust_sgd.training.run import Training
+from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.devices import claimed
 
 
@@ -46,27 +40,31 @@ def corrupt_labels(workspace: Workspace, **run: Any) -> None:
 
 
 def write_labels(workspace: Workspace, spec: Spec) -> None:
-    dataset = dataset_named(spec.dataset)
-    training, _ = dataset.load(workspace.downloads / spec.dataset)
-    labelling = labelling_of(spec, training.labels, workspace.downloads)
-    write_atomically(labels_file(workspace, spec), labels_csv(labelling, dataset.class_names))
+    """A run draws its labels itself. This file shows them, so one that differs is refused."""
+    drawing, file = drawing_of(spec), labels_file(workspace, spec)
+    with errors_traced_to(drawing.own_code):
+        text = samples_csv(spec, load_data(drawing, workspace.downloads).labelling, {})
+    if not file.exists():
+        write_atomically(file, text)
+    elif file.read_text("utf-8-sig", "replace").split() != text.split():
+        raise UserError(f"The labels in results/labels are not those of {spec.id}. Delete them.")
 
 
 def compile_engine(workspace: Workspace) -> None:
-    """Fill numba's cache from one process, by one step on a blank image."""
-    blueprint = Spec(dataset="digits", noise="directed", eps=0, column="sgd", seed=0).blueprint
-    engine = ENGINES["fused"].start(blueprint, "cpu")
-    blank = Examples(np.zeros((1, *blueprint.shape), np.float32), np.zeros(1, np.int64))
-    rule = Rule(Method(Task(blank.labels, blueprint.classes, [0])))
-    train_epoch(engine, blank, np.arange(1), rule, 0, batch_size=1, dropout=0, seed=0)
-    engine.logits(blank.inputs)
+    """Fill numba's cache from one process, by a run of one step on blank images."""
+    spec = Spec(dataset="digits", noise="directed", eps=0, column="sgd", seed=0, epochs=1)
+    labels = np.arange(spec.batch_size)
+    blank = Examples(np.zeros((len(labels), *spec.blueprint.shape), np.float32), labels)
+    training = Training(spec, Data(blank, blank, Labelling(labels, labels, None), 10), "fused")
+    training.train_next_epoch()
+    training.outcome()
 
 
 def train(
     workspace: Workspace, output: Path, device: str = "cpu", runs_per_gpu: int = 1, **named: Any
 ) -> None:
     run = find(**named)
-    train_network(workspace, run.spec, run.engine, device, output, run.own_files, runs_per_gpu)
+    train_network(workspace, run.spec, run.engine, device, output, runs_per_gpu)
 
 
 def train_network(
@@ -75,26 +73,21 @@ def train_network(
     engine: str,
     device: str,
     output: Path,
-    own_files: Sequence[OwnFile] = (),
     runs_per_gpu: int = 1,
 ) -> Record:
     """The one function that runs a spec, whether a rule, `cell` or a user's script asks."""
-    digest, labels = training_digest(spec, engine), labels_file(workspace, spec)
-    check_unchanged(planned=output, today=Path(digest, f"{spec.id}.json"))
-    if not labels.exists():
-        write_labels(workspace, spec)
+    check_unchanged(planned=output, today=Path(training_digest(spec, engine), f"{spec.id}.json"))
+    write_labels(workspace, spec)
     log = workspace.log_of(output)
     log.parent.mkdir(parents=True, exist_ok=True)
     log.write_bytes(b"")  # and then appended to, since a rule sends errors to the same file
     with (
         claimed(workspace, device, runs_per_gpu) as free_device,
-        errors_traced_to([file for file in own_files if file.name != spec.dataset]),
+        errors_traced_to(spec.own_code),
         log.open("a", 1, "utf-8") as log_file,
     ):
-        libraries = ENGINES[engine].libraries
-        provenance = describe(engine, libraries, free_device, digest, data_hash(spec))
-        data = load_data(spec, workspace.downloads, read_labels(labels, spec))
-        record = train_to_record(spec, data, provenance, output, partial(print, file=log_file))
+        place = workspace.downloads, engine, free_device, output
+        record = train_to_record(spec, *place, partial(print, file=log_file))
         outcome = f"{record.metrics.test_accuracy:.2f}%" if record.status == "ok" else record.status
         print(f"{outcome} in {record.provenance.seconds} s", file=log_file)
     return record

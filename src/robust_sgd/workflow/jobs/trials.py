@@ -6,13 +6,13 @@ from pathlib import Path
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.files import write_atomically
 from robust_sgd.common.workspace import Workspace
-from robust_sgd.experiments import trials as solving
-from robust_sgd.experiments.config import experiment_named
-from robust_sgd.experiments.convex_grids import ConvexGrid
-from robust_sgd.experiments.runs import find_trial_set
-from robust_sgd.experiments.versions import check_unchanged, convex_digest
-from robust_sgd.records.formats import TrialsRecord
-from robust_sgd.records.provenance import describe
+from robust_sgd.study import trials as solving
+from robust_sgd.study.config import experiment_named
+from robust_sgd.study.convex_grids import ConvexGrid
+from robust_sgd.study.provenance import describe
+from robust_sgd.study.records import TrialsRecord
+from robust_sgd.study.runs import find_trial_set
+from robust_sgd.study.versions import check_unchanged, convex_digest
 
 LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "scikit-learn")
 

@@ -1,1 +1,0 @@
-"""The data sets, their downloads and label noise. Start with `registry.py`."""

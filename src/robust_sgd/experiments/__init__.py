@@ -1,1 +1,0 @@
-"""From a config file to specs, and from one spec to its measurements."""

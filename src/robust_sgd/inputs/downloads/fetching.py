@@ -1,0 +1,85 @@
+"""Get a data set's file from the user's folder or from the first mirror that has it."""
+
+import gzip
+import os
+import tarfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.files import write_atomically
+from robust_sgd.inputs.downloads.source import FOLDER_VARIABLE, Source
+
+TIMEOUT_SECONDS, RETRIES = 20.0, 2
+GZIP_MARK = b"\x1f\x8b"
+# The errors of `requests` are OSErrors too.
+UNREADABLE = (OSError, EOFError, zlib.error, tarfile.TarError)
+Content = TypeVar("Content")
+
+
+def fetch_files(source: Source, folder: Path) -> None:
+    for file in source.files:
+        if not (folder / file).exists():
+            fetch(source, file, folder)
+
+
+def fetch(source: Source, file: str, folder: Path, timeout: float = TIMEOUT_SECONDS) -> None:
+    """Put the file into `folder`, uncompressed and checked."""
+    if supplied := os.environ.get(FOLDER_VARIABLE):
+        content = read_supplied(source, file, Path(supplied).expanduser())
+    else:
+
+        def unpack(body: bytes, url: str) -> bytes:
+            # Under `Content-Encoding: gzip`, the file arrives unpacked.
+            is_packed = body.startswith(GZIP_MARK)
+            return source.checked(file, gzip.decompress(body) if is_packed else body, url)
+
+        content = download(source, f"{file}.gz" if source.gzipped else file, unpack, timeout)
+    write_atomically(folder / file, content)
+
+
+def read_supplied(source: Source, file: str, root: Path) -> bytes:
+    torchvision_folder = root / source.name.upper() / "raw"
+    for folder in (root / source.name, root, torchvision_folder):
+        for path in filter(Path.is_file, (folder / file, folder / f"{file}.gz")):
+            try:
+                content = path.read_bytes()
+                content = gzip.decompress(content) if path.suffix == ".gz" else content
+            except UNREADABLE as error:
+                raise UserError(f"{path} cannot be read: {error}") from error
+            return source.checked(file, content, path)
+    raise UserError(
+        f"{FOLDER_VARIABLE} is {root}, but neither that folder nor its subfolder {source.name} "
+        f"holds {file} or {file}.gz. Put the file there, or unset {FOLDER_VARIABLE} to download it."
+    )
+
+
+def download(
+    source: Source, name: str, unpack: Callable[[bytes, str], Content], timeout: float
+) -> Content:
+    """What `unpack` makes of the first mirror's copy that it accepts.
+
+    Mirrors repack their files, so `unpack` checks the hash, and not pooch.
+    """
+    import pooch  # here, since it is slow to load and training does not need it
+
+    failures = []
+    for mirror in source.mirrors:
+        url = f"{mirror.rstrip('/')}/{name}"
+        downloader = pooch.HTTPDownloader(timeout=timeout, chunk_size=2**16)
+        try:
+            with TemporaryDirectory() as folder:
+                files = pooch.Pooch(Path(folder), "", {name: None}, {name: url}, RETRIES)
+                return unpack(Path(files.fetch(name, downloader=downloader)).read_bytes(), url)
+        except UserError:
+            failures.append(f"  {url}: wrong content\n")
+        except UNREADABLE as error:
+            failures.append(f"  {url}: {str(error).splitlines()[0]}\n")
+    needed = source.archive or f"{', '.join(source.files)} (gzipped or not)"
+    raise UserError(
+        f"No mirror supplied {name}:\n{''.join(failures)}"
+        f"Put {needed} into a folder, and run again with {FOLDER_VARIABLE}=that folder."
+    )

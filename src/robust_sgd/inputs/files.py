@@ -1,0 +1,77 @@
+"""A user's own data and code. A spec names them by their content, such as `birds@3fa2c1d9e0ab`.
+
+So an edit makes other specs, and a move does not. The store minds only the digest of a data file,
+so that it may be renamed too. Only the grid knows where the file is. Since a
+name stands for one content, all grids of a process can share one table of those places.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Self
+
+from robust_sgd.common.digests import text_digest
+from robust_sgd.common.fields import Frozen
+from robust_sgd.inputs.code import MOST_CODE_BYTES, hashed_text, with_neighbours
+
+OWN_NAME = re.compile(r"[a-z0-9_-]{1,16}@[0-9a-f]{12}")
+MOST_DATA_BYTES = 10**9
+
+
+class OwnFile(Frozen):
+    name: str
+    path: Path
+    part: str = ""
+    """The function in a file of code, or the target column of a table."""
+    true_target: str = ""
+    ignore: tuple[str, ...] = ()
+    sources: tuple[tuple[Path, bytes], ...] = ()
+    """For code: the file and the neighbours that it imports, as they were hashed and will run."""
+
+    @classmethod
+    def of_data(
+        cls, path: Path, target: str = "", true_target: str = "", ignore: tuple[str, ...] = ()
+    ) -> Self:
+        check_file(path, MOST_DATA_BYTES)
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        others = [true_target, *sorted(ignore)] if true_target or ignore else []
+        name = own_name(path.stem, text_digest(content, *map(str.lower, [target, *others])))
+        return cls(name=name, path=path, part=target, true_target=true_target, ignore=ignore)
+
+    @classmethod
+    def of_code(cls, path: Path, function: str) -> Self:
+        """The file is parsed, and not run."""
+        check_file(path, MOST_CODE_BYTES)
+        sources = with_neighbours(path)
+        code = hashed_text(function, sources)
+        name = own_name(function, text_digest(function, *code))
+        return cls(name=name, path=path, part=function, sources=tuple(sources.items()))
+
+
+PLACES: dict[str, OwnFile] = {}
+"""Where each name's file is. A name holds the digest of its content, so no entry can go stale."""
+
+
+def remember(file: OwnFile) -> OwnFile:
+    PLACES[file.name] = file
+    return file
+
+
+def is_own(name: object) -> bool:
+    return bool(OWN_NAME.fullmatch(str(name)))
+
+
+def without_digest(name: str) -> str:
+    return name.partition("@")[0]
+
+
+def own_name(words: str, digest: str) -> str:
+    return f"{re.sub(r'[^a-z0-9_]+', '-', words.lower()).strip('-')[:16] or 'own'}@{digest}"
+
+
+def check_file(path: Path, most_bytes: int) -> None:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}. Paths start at the config file's folder")
+    if (size := path.stat().st_size) > most_bytes:
+        raise ValueError(f"{path} has {size:,} bytes, and the limit is {most_bytes:,}")

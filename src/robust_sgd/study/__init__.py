@@ -1,0 +1,1 @@
+"""From a config to its grids and their specs, and the records that stand for them."""

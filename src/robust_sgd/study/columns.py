@@ -1,0 +1,189 @@
+"""A column of a network table: a method and its own settings, under the name that it is given."""
+
+import inspect
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from robust_sgd.common.fields import Frozen, as_list, lower_case
+from robust_sgd.inputs.files import is_own, without_digest
+from robust_sgd.networks.method import Task, overrides
+from robust_sgd.study.grids import Seeds, lower_keys, lower_text, points
+from robust_sgd.training.methods import LOSSES, ORACLE, SGD, canonical_name, kept_share_of, kind_of
+from robust_sgd.training.spec import LossName, MethodName, Parameters, RuleName, Settings, Spec
+
+OF_THE_ROW = ("dataset", "noise")
+OVERRIDABLE = [name for name in Settings.model_fields if name not in OF_THE_ROW]
+NOT_GIVEN = ("task", "keep")
+"""The arguments of a method's constructor that are not among its `parameters`."""
+IN_A_LABEL = ("selection", "model", "warmup", "oracle")
+"""The settings that a method's label shows."""
+STEP_WORDS = {"adam": "Adam", "truncated_adagrad": "truncated AdaGrad"}
+NEEDS = {
+    "warmup": "a kept fraction or a selection of your own; auto and self take it in `parameters`",
+    "one_pass": "a kept fraction or a selection of your own",
+    "selection": "a kept fraction",
+    "oracle": "the method oracle",
+}
+"""The settings that only some methods use, with what each needs."""
+
+
+def method_label(
+    column: str,
+    selection: str = "lowest",
+    model: str = "linear",
+    warmup: int = 0,
+    oracle: str = "clean_samples",
+    loss: str | None = None,
+    select: str | None = None,
+) -> str:
+    """A method's name in tables and figures."""
+    title = column if is_own(column) else kind_of(column, selection, oracle).title
+    loss = LOSSES[loss].title.lower() if loss in LOSSES else loss
+    parts = title.format(keep=column), select, loss, warmup and f"warm-up {warmup}"
+    label = ", ".join(str(part) for part in parts if part)
+    return label if model == "linear" else f"{label} ({STEP_WORDS.get(model, model)})"
+
+
+def label_of(spec: Spec) -> str:
+    return method_label(**spec.model_dump(include={"column", "loss", "select", *IN_A_LABEL}))
+
+
+def is_set(settings: Mapping[str, Any], key: str) -> bool:
+    """Whether the setting is there, with another value than its default."""
+    default = Settings.model_fields[key].default
+    return bool(lower_case(settings.get(key, default)) != default)
+
+
+def canonical_column_name(value: object) -> str:
+    with suppress(ValueError):
+        return canonical_name(value)
+    return str(value).strip().lower()
+
+
+def is_a_method(name: object) -> bool:
+    with suppress(ValueError):
+        return bool(canonical_name(name))
+    return False
+
+
+ColumnName = Annotated[
+    str, Field(pattern=r"^[^:]+$", max_length=100), BeforeValidator(canonical_column_name)
+]
+
+
+class Column(Frozen):
+    """Written as a method's name, or as a mapping such as `{name: warm, keep: 0.5, warmup: 5}`."""
+
+    name: ColumnName
+    keep: MethodName = SGD
+    loss: LossName | None = None
+    select: RuleName | None = None
+    parameters: Parameters = ()
+    settings: Parameters = ()
+    """The settings that the column has instead of the grid's."""
+    seeds: Seeds | None = None
+    """By default, the grid's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def from_a_name(cls, entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            return dict.fromkeys(("name", "keep"), canonical_name(entry))
+        entry = lower_keys(entry)
+        if "method" in entry and "keep" in entry:
+            raise ValueError("method and keep are two spellings of one key, so give only one")
+        if shared := [key for key in OF_THE_ROW if key in entry]:
+            raise ValueError(f"{shared[0]}: all columns of a row share it. Use variants instead")
+        if "method" in entry:
+            entry["keep"] = entry.pop("method")
+        if is_a_method(entry.get("name")):
+            entry.setdefault("keep", entry["name"])
+        if "keep" in entry:
+            entry.setdefault("name", without_digest(str(entry["keep"])))
+        settings = {key: entry.pop(key) for key in OVERRIDABLE if key in entry}
+        return entry | {"settings": settings} if settings else entry
+
+    @model_validator(mode="after")
+    def is_what_it_says(self) -> Self:
+        kind, warmup = kind_of(self.keep), dict(self.settings).get("warmup")
+        if self.select and overrides(kind, "select"):
+            raise ValueError(f"select: {self.keep} selects already, so leave out keep")
+        if self.loss and overrides(kind, "loss"):
+            raise ValueError(f"loss: {self.keep} is a loss already, so leave out keep")
+        for key, needed in NEEDS.items():
+            if is_set(dict(self.settings), key) and not self.uses(key):
+                raise ValueError(f"{key}: {self.keep} would ignore it, since it needs {needed}")
+        is_another = self.name != self.keep or warmup or self.loss or self.select
+        if is_a_method(self.name) and is_another:
+            raise ValueError(f"name: {self.name} is the name of another method")
+        return self
+
+    def uses(self, key: str) -> bool:
+        """Whether its method uses this setting of `NEEDS`."""
+        if key == "oracle":
+            return self.keep == ORACLE
+        has_own_selection = self.select or is_own(self.keep)
+        return bool(kept_share_of(self.keep) or (has_own_selection and key != "selection"))
+
+    @property
+    def goes_by_its_name(self) -> bool:
+        """Whether its heading is its name, since its method's label would not tell it apart."""
+        has_more = self.parameters or any(key not in IN_A_LABEL for key, _ in self.settings)
+        is_custom = self.loss or self.select or is_own(self.keep)
+        return bool(is_custom or (has_more and not is_a_method(self.name)))
+
+    def changed_parameters(self) -> dict[str, Any]:
+        """Without those at a built-in method's defaults, so that equal runs share a record."""
+        declared = {} if is_own(self.keep) else inspect.signature(kind_of(self.keep)).parameters
+        defaults = {name: each.default for name, each in declared.items()}
+        return {name: value for name, value in self.parameters if defaults.get(name, ()) != value}
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def one_for_each_value(entries: Any) -> list[Any]:
+    """A column whose parameters or settings hold lists stands for one column for each value."""
+    columns: list[Any] = []
+    for entry in as_list(entries):
+        columns += swept(lower_keys(entry)) if isinstance(entry, dict) else [entry]
+    return columns
+
+
+def swept(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    parameters = entry["parameters"] if isinstance(entry.get("parameters"), dict) else {}
+    settings = {key: value for key, value in entry.items() if key in OVERRIDABLE}
+    name = entry.get("name", without_digest(str(entry.get("method", entry.get("keep", SGD)))))
+    method = {"keep": name} if is_a_method(name) and "method" not in entry else {}
+    columns: list[dict[str, Any]] = []
+    for of_method in points(lists_in(parameters)):
+        for of_settings in points(lists_in(settings)):
+            values = [*of_method.items(), *of_settings.items()]
+            words = [f"{key}={without_digest(lower_text(value))}" for key, value in values]
+            named = {"name": " ".join([str(name), *words])} if words else {}
+            own = {"parameters": parameters | of_method} if parameters else {}
+            columns.append(method | entry | of_settings | own | named)
+    return columns
+
+
+def lists_in(keys: dict[str, Any]) -> dict[str, list[Any]]:
+    return {key: values for key, values in keys.items() if isinstance(values, list) and values}
+
+
+def check_parameters(spec: Spec) -> None:
+    """A built-in method is made on a task of one sample, so that it can refuse its parameters."""
+    if is_own(spec.column) or not spec.parameters:
+        return
+    known = [name for name in inspect.signature(spec.kind).parameters if name not in NOT_GIVEN]
+    if unknown := [name for name, _ in spec.parameters if name not in known]:
+        has = f"only {' and '.join(known)}" if known else "none"
+        raise ValueError(f"parameters: {label_of(spec)} has {has}, and no {unknown[0]}")
+    task = Task(np.zeros(1, np.int64), 2, [1.0] * spec.epochs, noise_rate=0, nominal_rate=0)
+    try:
+        spec.kind(task, **dict(spec.parameters))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"parameters: {label_of(spec)}: {error}") from error

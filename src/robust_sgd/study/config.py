@@ -1,0 +1,203 @@
+"""An experiment is an entry of a config file: one grid of runs, or several variants of one."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.fields import Frozen, as_list
+from robust_sgd.common.workspace import HOME
+from robust_sgd.common.yaml_files import read_document, validated
+from robust_sgd.study.columns import NEEDS, is_set
+from robust_sgd.study.convex_grids import ConvexGrid
+from robust_sgd.study.grids import (
+    Grid,
+    check_size,
+    distinct,
+    lower_keys,
+    lower_text,
+    points,
+)
+from robust_sgd.study.network_grids import NetworkGrid
+from robust_sgd.study.references import References
+from robust_sgd.training.datasets import dataset_named
+
+NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
+EVERYTHING = "all"
+Text = Annotated[str, Field(coerce_numbers_to_str=True, max_length=500)]
+Keys = dict[str, Any]
+
+
+class Heading(Frozen):
+    title: Text = ""
+    caption: Text = ""
+    variants: dict[Text, Keys] = Field({"": {}}, min_length=1)
+
+
+class NetworkExperiment(Frozen):
+    title: str = ""
+    caption: str = ""
+    grids: tuple[NetworkGrid, ...]
+
+    @model_validator(mode="after")
+    def runs_are_distinct(self) -> Self:
+        if len(self.grids) > 1:
+            distinct(spec.id for grid in self.grids for spec in grid.specs())
+        return self
+
+    @model_validator(mode="after")
+    def is_cheap_or_costly(self) -> Self:
+        cheap = [grid.dataset for grid in self.grids if not dataset_named(grid.dataset).costly]
+        if 0 < len(cheap) < len(self.grids):
+            raise ValueError(
+                f"dataset: {cheap[0]} is cheap, and cannot share an entry with costly ones"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def curves_are_of_its_cells(self) -> Self:
+        asked, found = set(), set()
+        for grid in self.grids:
+            if grid.curves_for:
+                asked |= grid.curves_for.places()
+                found |= grid.curves_for.places() & grid.places()
+        if asked - found:
+            eps, column = min(asked - found)
+            raise ValueError(f"curves_for: the grid has no cell at eps {eps:g}, column {column}")
+        return self
+
+    @model_validator(mode="after")
+    def settings_are_used(self) -> Self:
+        for key, needed in NEEDS.items():
+            columns = [
+                each for grid in self.grids if is_set(dict(grid), key) for each in grid.columns
+            ]
+            if columns and not any(each.uses(key) for each in columns):
+                raise ValueError(f"{key}: no column would use it, since it needs {needed}")
+        return self
+
+    @property
+    def costly(self) -> bool:
+        return dataset_named(self.grids[0].dataset).costly
+
+
+class ConvexExperiment(Frozen):
+    title: str = ""
+    caption: str = ""
+    grids: tuple[ConvexGrid, ...]
+    costly: ClassVar[bool] = False
+
+    @model_validator(mode="after")
+    def fits_one_figure(self) -> Self:
+        if len({grid.measures_the_end or grid.measure for grid in self.grids}) > 1:
+            raise ValueError("measure: all variants must have the same one")
+        distinct(grid.label() for grid in self.grids)
+        return self
+
+
+Experiment = NetworkExperiment | ConvexExperiment
+
+
+def read_experiments(*files: Path, only: Collection[str] | None = None) -> dict[str, Experiment]:
+    """With `only`, the other entries are neither checked nor returned."""
+    experiments, seen = {}, set()
+    for file in files:
+        entries = read_document(dict[Any, Any], file)
+        if not entries:
+            raise UserError(f"{file} defines no experiment")
+        references = References(file.parent)
+        for key, entry in entries.items():
+            name = str(key).lower()
+            if not NAME.fullmatch(name) or name == EVERYTHING:
+                raise UserError(
+                    f"{file}: {key!r} cannot name an experiment. Use up to 60 letters, digits, "
+                    f"- and _, starting with a letter or digit, and not {EVERYTHING!r}."
+                )
+            if name in seen:
+                raise UserError(f"{file}: {name} is defined twice")
+            seen.add(name)
+            try:
+                if only is None or name in only:
+                    experiments[name] = parse_entry(entry, f"{file}: {name}", references)
+            except ValueError as error:
+                raise UserError(f"{file}: {name}: {error}") from error
+    return experiments
+
+
+def shipped_experiments(only: Collection[str] | None = None) -> dict[str, Experiment]:
+    files = sorted(HOME.glob("config/*.yaml"))
+    if only is not None:  # parsing a file takes a tenth of a short job's time
+        texts = {file: file.read_text("utf-8", "replace").lower() for file in files}
+        files = [file for file, text in texts.items() if any(name in text for name in only)]
+    return read_experiments(*files, only=only)
+
+
+def experiment_named(name: str, config_file: Path | None) -> Experiment:
+    only = [name]
+    found = read_experiments(config_file, only=only) if config_file else shipped_experiments(only)
+    if name not in found:
+        raise UserError(f"{name!r} is no experiment of {config_file or 'the paper'}.")
+    return found[name]
+
+
+def parse_entry(entry: Any, origin: str, references: References | None = None) -> Experiment:
+    references = references or References(Path())
+    shared = lower_keys(validated(dict[Any, Any], entry, origin))
+    own = {key: shared.pop(key) for key in Heading.model_fields if key in shared}
+    heading = validated(Heading, {key: own[key] for key in own if own[key] is not None}, origin)
+    variants = {label: shared | lower_keys(changes) for label, changes in heading.variants.items()}
+    convex = any({"problem", "stepsizes"} & set(keys) for keys in variants.values())
+    grid_type = ConvexGrid if convex else NetworkGrid
+    grids, runs = [], 0
+    for label, variant in variants.items():
+        place = f"{origin}: variants: {label}" if label else origin
+        for grid in sweep(grid_type, references.resolved(variant) | {"variant": label}, place):
+            grids.append(grid)
+            runs += grid.size
+            check_size(runs)
+    whole = heading.model_dump(exclude={"variants"}) | {"grids": grids}
+    if convex:
+        return validated(ConvexExperiment, whole, origin)
+    return validated(NetworkExperiment, whole, origin)
+
+
+def sweep(grid_type: type[Grid], keys: Keys, origin: str) -> Iterator[Grid]:
+    """A grid for each combination of the settings that are given as lists."""
+    axes = {
+        key: values
+        for key, values in keys.items()
+        if key in grid_type.sweepable and isinstance(values, list) and values
+    }
+    if key := misplaced_boolean(grid_type, keys):
+        raise UserError(f"{origin}: {key}: true or false is no value for it")
+    for point in points(axes):
+        swept = [(key, lower_text(value)) for key, value in point.items()]
+        yield validated(grid_type, keys | point | {"swept": swept}, origin)
+
+
+def misplaced_boolean(grid_type: type[Grid], keys: Keys) -> str | None:
+    """The key that holds true or false, which would be read as 1 or 0."""
+    for key, value in keys.items():
+        field = grid_type.model_fields.get(key)
+        if key == "columns":
+            for column in as_list(value):
+                if isinstance(column, dict) and (
+                    own := misplaced_boolean(grid_type, lower_keys(column))
+                ):
+                    return own
+            value = [column for column in as_list(value) if not isinstance(column, dict)]
+        takes_one = (
+            field.annotation in (bool, bool | None) if field else key not in ("keep", "method")
+        )
+        if not takes_one and holds_a_boolean(value):
+            return key
+    return None
+
+
+def holds_a_boolean(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(holds_a_boolean, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, bool)

@@ -1,0 +1,65 @@
+"""Which of a user's stored runs an earlier release may have trained wrongly.
+
+`CHANGELOG.md` lists the faults. Only training may run a user's file, so they are told from its
+text, and a run in doubt counts as affected: its earlier records are stale, and it trains again.
+"""
+
+import ast
+import re
+from functools import cache
+from itertools import combinations
+
+from robust_sgd.inputs.code import code_used_by, parsed
+from robust_sgd.inputs.files import PLACES
+from robust_sgd.training.spec import Spec
+
+TRAINABLE = re.compile(
+    r"Parameter\w*|requires_grad_?|Module\w*|Sequential|\w*(Linear|Embedding|Conv\dd|Norm(\dd)?)"
+)
+STATELESS = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.Expr
+
+
+def may_have_been_mistrained(spec: Spec) -> bool:
+    names = [name for name in spec.own_code if name in PLACES]
+    is_affected = spec.column in names and is_affected_method(spec.column)
+    return is_affected or any(share_state(*pair) for pair in combinations(names, 2))
+
+
+@cache
+def statements_of(name: str) -> dict[tuple[object, int], ast.stmt]:
+    """The code that a name uses, by its file and its line."""
+    (main, source), *neighbours = PLACES[name].sources
+    used = {main: code_used_by(PLACES[name].part, parsed(main, source))}
+    used |= {path: parsed(path, source).body for path, source in neighbours}
+    return {(path.resolve(), each.lineno): each for path, body in used.items() for each in body}
+
+
+@cache
+def is_affected_method(name: str) -> bool:
+    for node in (node for each in statements_of(name).values() for node in ast.walk(each)):
+        match node:
+            case ast.Name(id=word) | ast.Attribute(attr=word) | ast.keyword(arg=str(word)):
+                if word == "has_peer" or TRAINABLE.fullmatch(word):
+                    return True
+            case ast.Constant(value="the true labels"):
+                return True
+            case ast.Subscript(ctx=ast.Store()) if ast.unparse(node.value).endswith("labels"):
+                return True
+            case ast.Call() if ast.unparse(node.func).endswith("LabelFilter"):
+                if len(node.args + node.keywords) < 2:  # without a warm-up, its rule has changed
+                    return True
+    return False
+
+
+@cache
+def share_state(name: str, other: str) -> bool:
+    """Whether both use a class or a global that can change, which they used to get a copy of."""
+    ours, theirs = statements_of(name), statements_of(other)
+    nodes = [node for each in (ours | theirs).values() for node in ast.walk(each)]
+    rebinds = any(isinstance(node, ast.Global) for node in nodes)
+    shared = (ours[place] for place in ours.keys() & theirs.keys())
+    return any(
+        rebinds or not isinstance(getattr(each, "value", None), ast.Constant)
+        for each in shared
+        if not isinstance(each, STATELESS)
+    )

@@ -1,0 +1,190 @@
+"""A grid of network runs, as a config file gives it."""
+
+from collections.abc import Collection
+from functools import cached_property
+from itertools import product
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from robust_sgd.common.fields import AnyCase, Frozen, Rate, lower_case, one_of
+from robust_sgd.inputs.classes import class_number
+from robust_sgd.inputs.files import is_own
+from robust_sgd.study.columns import (
+    Column,
+    ColumnName,
+    check_parameters,
+    label_of,
+    one_for_each_value,
+)
+from robust_sgd.study.grids import Axis, Grid, Seeds, distinct
+from robust_sgd.study.run_checks import check_run
+from robust_sgd.training.architectures import Architecture, architecture_named
+from robust_sgd.training.datasets import dataset_named, is_at_hand
+from robust_sgd.training.datasets.built_in import HUMAN_LABELS
+from robust_sgd.training.engines import ENGINES, choose_engine
+from robust_sgd.training.noise import is_simulated, mapping_of
+from robust_sgd.training.spec import Settings, Spec
+
+Device = Annotated[str, AnyCase, Field(pattern=r"^(cpu|cuda(:\d+)?)$")]
+
+
+class CurvesFor(Frozen):
+    eps: Axis[Rate]
+    columns: Axis[ColumnName]
+
+    def places(self) -> set[tuple[float, str]]:
+        return set(product(self.eps, self.columns))
+
+
+class MoreSeeds(Frozen):
+    eps: Axis[Rate]
+    seeds: Seeds
+
+
+def by_class_number(noise: dict[Any, Any], names: tuple[str, ...]) -> dict[int, int]:
+    """A mapping between classes, from the names that they have in the user's file."""
+    try:
+        return {class_number(a, names): class_number(b, names) for a, b in noise.items()}
+    except ValueError as error:
+        raise ValueError(f"noise: {error}") from error
+
+
+class NetworkGrid(Settings, Grid):
+    sweepable: ClassVar[Collection[str]] = Settings.model_fields.keys()
+
+    eps: Axis[Rate]
+    columns: Annotated[Axis[Column], BeforeValidator(one_for_each_value)]
+    seeds: Seeds = (0, 1, 2, 3, 4)
+    more_seeds: MoreSeeds | None = None
+    """Rows that have other seeds than the rest."""
+    curves_for: CurvesFor | None = None
+    """Run a test pass after each epoch in these cells, even if the others have none."""
+    engine: Annotated[str, AnyCase, one_of(ENGINES)] | None = None
+    """By default, the fastest that can run each method."""
+    device: Device = "cpu"
+
+    @model_validator(mode="before")
+    @classmethod
+    def fill_in_the_protocol(cls, entry: Any) -> Any:
+        """A setting that is left out comes from the data set and the architecture."""
+        if not isinstance(entry, dict):
+            return entry
+        name, noise = str(lower_case(entry.get("dataset"))), entry.get("noise")
+        if not is_at_hand(name):
+            return entry
+        dataset, defaults = dataset_named(name), {}
+        network = str(lower_case(entry.get("architecture")) or dataset.architecture)
+        if not architecture_named(network).has_dropout:
+            defaults["dropout"] = 0
+        if not is_simulated(str(lower_case(noise))):
+            defaults["eps"] = 0
+        if isinstance(noise, dict) and dataset.class_names:
+            entry = entry | {"noise": by_class_number(noise, dataset.class_names)}
+        return {**dataset.protocol, **defaults, **entry}
+
+    @model_validator(mode="after")
+    def labels_suit_the_data(self) -> Self:
+        classes, mapping = dataset_named(self.dataset).classes, mapping_of(self.noise)
+        if max([*mapping, *mapping.values()], default=0) >= classes:
+            raise ValueError(f"noise: the classes of {self.dataset} are 0 to {classes - 1}")
+        if self.noise in HUMAN_LABELS and self.dataset != "cifar10":
+            raise ValueError(f"noise: {self.noise} labels exist only for cifar10")
+        if not is_simulated(self.noise) and any(self.eps):
+            raise ValueError(
+                f"eps: with noise: {self.noise} no label is corrupted, so leave it out"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def columns_can_be_trained(self) -> Self:
+        for column in self.columns:
+            try:
+                spec = self.spec(self.eps[0], column, seed=0)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                raise ValueError(
+                    f"columns: {column}: {problem['loc'][0]}: {problem['msg']}"
+                ) from None
+            for name in filter(is_own, [spec.dataset, *spec.own_code]):
+                if name not in (file.name for file in self.files):
+                    raise ValueError(f"{name} names what a file held. Give the file's path instead")
+            check_run(spec, column.name)
+            check_parameters(spec)
+            self.engine_for(spec)
+        return self
+
+    @model_validator(mode="after")
+    def cells_are_distinct(self) -> Self:
+        distinct(column.name for column in self.columns)
+        distinct(self.labels.values())
+        names: dict[Spec, str] = {}
+        for column in self.columns:
+            first = names.setdefault(self.spec(self.eps[0], column, seed=0), column.name)
+            if first != column.name:
+                raise ValueError(f"columns: {first} and {column} are the same runs, given twice")
+        if self.more_seeds and (absent := set(self.more_seeds.eps) - set(self.eps)):
+            raise ValueError(f"more_seeds: the grid has no row at eps {min(absent):g}")
+        return self
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """The heading of each column, by its name."""
+        return {
+            column.name: column.name
+            if column.goes_by_its_name
+            else label_of(self.spec(self.eps[0], column, seed=0))
+            for column in self.columns
+        }
+
+    @property
+    def size(self) -> int:
+        return sum(
+            len(column.seeds or self.seeds_at(eps))
+            for eps, column in product(self.eps, self.columns)
+        )
+
+    def seeds_at(self, eps: float) -> tuple[int, ...]:
+        return (
+            self.more_seeds.seeds if self.more_seeds and eps in self.more_seeds.eps else self.seeds
+        )
+
+    def places(self) -> set[tuple[float, str]]:
+        return set(product(self.eps, (column.name for column in self.columns)))
+
+    def spec(self, eps: float, column: Column, seed: int) -> Spec:
+        settings = self.model_dump(include=set(Settings.model_fields))
+        if self.curves_for and (eps, column.name) in self.curves_for.places():
+            settings["evaluate_every_epoch"] = True
+        if not column.uses("warmup"):
+            settings["warmup"] = 0
+        if not column.uses("oracle"):  # so that the other columns' records serve both oracles
+            del settings["oracle"]
+        if network := dict(column.settings).get("architecture"):
+            settings |= self.carried_over_to(architecture_named(str(lower_case(network))))
+        own = column.model_dump(include={"loss", "select"}, exclude_none=True)
+        if parameters := column.changed_parameters():
+            own["parameters"] = parameters
+        settings |= dict(column.settings)
+        return Spec(**settings, **own, eps=eps, column=column.keep, seed=seed)
+
+    def carried_over_to(self, other: Architecture) -> dict[str, Any]:
+        """The width and the dropout of a column that has another network than the grid."""
+        ours, fields = architecture_named(self.architecture_name), Settings.model_fields
+        dropout = self.dropout if ours.has_dropout else fields["dropout"].default
+        width = self.width if other.has_width else fields["width"].default
+        return {"width": width, "dropout": dropout if other.has_dropout else 0}
+
+    def named_specs(self) -> list[tuple[str, Spec]]:
+        """Each spec, after the name of its column."""
+        return [
+            (column.name, self.spec(eps, column, seed))
+            for eps, column in product(self.eps, self.columns)
+            for seed in column.seeds or self.seeds_at(eps)
+        ]
+
+    def specs(self) -> list[Spec]:
+        return [spec for _, spec in self.named_specs()]
+
+    def engine_for(self, spec: Spec) -> str:
+        return choose_engine(spec, self.device, self.engine)

@@ -1,0 +1,63 @@
+"""Where and from what a record was computed."""
+
+import platform
+import subprocess
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from robust_sgd.common.digests import PACKAGE
+from robust_sgd.study.records import Provenance
+from robust_sgd.training.engines import THREADS
+
+
+def git_state() -> tuple[str | None, bool | None]:
+    """The checkout's commit, and whether anything but results differs from it."""
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(PACKAGE), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+
+    try:
+        git("ls-files", "--error-unmatch", "__init__.py")  # not some enclosing repository
+        changes = git("status", "--porcelain", "--", ":/", ":/!results", ":/!figures")
+        return git("rev-parse", "HEAD"), bool(changes)
+    except (OSError, subprocess.CalledProcessError):
+        return None, None
+
+
+def processor(device: str) -> str:
+    if device.startswith("cuda"):
+        import torch
+
+        return torch.cuda.get_device_name(device)
+    from llvmlite.binding import get_host_cpu_name
+
+    return f"{platform.machine()} {get_host_cpu_name()}"
+
+
+def describe(
+    engine: str, libraries: Sequence[str], device: str, digest: str, data_hash: str = ""
+) -> Provenance:
+    """Call it before a run, so that a commit made during the run is not credited with it."""
+    commit, dirty = git_state()
+    versions = {name: version(name) for name in ("robust-sgd", *libraries)}
+    on_gpu: dict[str, Any] = {}
+    if device.startswith("cuda"):
+        import torch
+
+        versions |= {"cuda": str(torch.version.cuda), "cudnn": str(torch.backends.cudnn.version())}
+        on_gpu["tf32"] = torch.backends.cudnn.allow_tf32 or torch.backends.cuda.matmul.allow_tf32
+    return Provenance(
+        engine=engine,
+        device=device,
+        data_hash=data_hash,
+        source_digest=digest,
+        commit=commit,
+        dirty=dirty,
+        versions={"python": platform.python_version(), **versions},
+        processor=processor(device),
+        threads=THREADS,
+        seconds=0,
+        **on_gpu,
+    )

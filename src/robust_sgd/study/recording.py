@@ -1,0 +1,39 @@
+"""Train one spec, and write its record and the files beside it."""
+
+from functools import partial
+from pathlib import Path
+
+from robust_sgd.common.files import write_atomically
+from robust_sgd.study.provenance import describe
+from robust_sgd.study.records import Record
+from robust_sgd.study.sample_files import samples_csv
+from robust_sgd.study.versions import trains_alike
+from robust_sgd.training.checkpoints import Checkpoints, Effort, Log, save_tensors
+from robust_sgd.training.data import data_hash
+from robust_sgd.training.engines import ENGINES
+from robust_sgd.training.run import train
+from robust_sgd.training.spec import Spec
+
+
+def train_to_record(
+    spec: Spec, downloads: Path, engine: str, device: str, output: Path, log: Log
+) -> Record:
+    """The record goes to `output`, whose folder is named by the digest of the training code."""
+    kind = ENGINES[engine]
+    provenance = describe(engine, kind.libraries, device, output.parent.name, data_hash(spec))
+    effort = Effort(provenance.processor)
+    checkpoints = Checkpoints(output.with_suffix(".pt"), partial(trains_alike, spec), effort)
+    outcome = train(spec, downloads, engine, device, checkpoints if kind.checkpoints else None, log)
+    measured = {"status": outcome.status, "metrics": outcome.metrics}
+    provenance = provenance.model_copy(update=effort.for_provenance())
+    record = Record.model_validate(
+        {"format": 1, "spec": spec, **measured, "provenance": provenance}
+    )
+    write_atomically(
+        output.with_suffix(".samples.csv"), samples_csv(spec, outcome.labelling, outcome.findings)
+    )
+    if spec.save_weights:
+        save_tensors(output.with_suffix(".weights.pt"), outcome.weights)
+    write_atomically(output, record.line())  # last, since it says that the run is finished
+    checkpoints.delete()
+    return record

@@ -1,0 +1,129 @@
+"""The record of a run. `docs/records.md` describes each field."""
+
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from pydantic import ValidationError
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.fields import Frozen
+from robust_sgd.training.spec import Spec
+
+Measured = float | None
+"""None stands for a value that is not finite, which JSON cannot hold."""
+
+
+class Metrics(Frozen):
+    test_accuracy: float
+    test_loss: Measured
+    train_loss: Measured
+    class_accuracy: list[float]
+    noise_rate: float | None
+    clean_share: float | None
+    """These two are None without true labels, and this one for a user's own objective too."""
+    loss_at_step_20: Measured
+    curves: dict[str, list[Measured]]
+    kept_share: float | None = None
+    last_accuracy: float | None = None
+    picked_epoch: int | None = None
+    validation_accuracy: float | None = None
+    auc: Measured = None
+    precision: Measured = None
+    recall: Measured = None
+    margin_auc: Measured = None
+    margin_precision: Measured = None
+    margin_recall: Measured = None
+
+
+class Provenance(Frozen):
+    engine: str
+    device: str
+    data_hash: str
+    source_digest: str
+    commit: str | None
+    dirty: bool | None
+    versions: dict[str, str]
+    processor: str
+    threads: int
+    seconds: float
+    cpu_seconds: float | None = None
+    """Processor time, which other load hardly changes. A record may lack it."""
+    tf32: bool | None = None
+    """On a GPU, whether convolutions or matrix products may have rounded to TensorFloat-32."""
+    resumed_from: tuple[str, ...] = ()
+    """The other processors or GPUs that trained some of its epochs."""
+
+
+class Record(Frozen):
+    format: Literal[1]
+    spec: Spec
+    status: Literal["ok", "diverged"]
+    metrics: Metrics
+    provenance: Provenance
+
+    def known_metrics(self) -> dict[str, Any]:
+        """The metrics that it holds or implies, without those that its labels cannot tell."""
+        known = self.metrics.model_dump(exclude_unset=True)
+        if not self.spec.knows_true_labels:  # a record may hold 0 and 1 in their place
+            known |= {"noise_rate": None, "clean_share": None}
+            known["curves"].pop("clean_share", None)
+        if (curve := known["curves"].get("validation_accuracy")) and self.metrics.picked_epoch:
+            known.setdefault("validation_accuracy", curve[self.metrics.picked_epoch - 1])
+        return known
+
+    def line(self) -> str:
+        # Without the fields that it lacked when read, so that an old record stays as it was.
+        return self.model_dump_json(exclude_unset=True) + "\n"
+
+
+class TrialsRecord(Frozen):
+    """All trials of a convex grid. Its `metrics` are columns, with an entry for each trial."""
+
+    format: Literal[1]
+    spec: dict[str, Any]
+    status: Literal["ok", "diverged"]
+    metrics: dict[str, list[Any]]
+    curve_steps: list[int]
+    provenance: Provenance
+
+
+Kind = TypeVar("Kind", Record, TrialsRecord)
+
+
+def parse_record(kind: type[Kind], text: bytes, origin: str) -> Kind:
+    try:
+        return kind.model_validate_json(text.decode("utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = "".join(f"{part}: " for part in problem["loc"])
+        raise UserError(f"{origin} is not a valid record: {field}{problem['msg']}") from error
+
+
+def read_record(path: Path) -> Record:
+    return parse_record(Record, path.read_bytes(), str(path))
+
+
+def read_trials(path: Path) -> TrialsRecord:
+    return parse_record(TrialsRecord, path.read_bytes(), str(path))
+
+
+class RecordFile(NamedTuple):
+    records: dict[Spec, Record]
+    bad_lines: dict[int, str]
+    """What is wrong with each line that was left out, by its number."""
+
+
+def read_lines(path: Path) -> RecordFile:
+    """Read a file that holds a record a line. A missing file holds none."""
+    found = RecordFile({}, {})
+    for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else [], 1):
+        try:
+            if line.strip():
+                origin = f"{path}, line {number},"
+                record = parse_record(Record, line, origin)
+                if record.spec in found.records:
+                    raise UserError(f"{origin} repeats the run {record.spec.id}")
+                found.records[record.spec] = record
+        except UserError as error:
+            found.bad_lines[number] = str(error)
+    return found

@@ -1,0 +1,91 @@
+"""Replace the paths in a config's entry by the names of what they hold."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from robust_sgd.common.fields import as_list
+from robust_sgd.inputs.files import OwnFile, remember
+
+TABLE_SUFFIXES = (".csv", ".tsv")
+GRID_KEYS = ("dataset", "architecture", "noise")
+"""The keys of a grid that may name a file of the user's."""
+CODE_KEYS = ("loss", "select", "method", "keep", "architecture")
+"""The keys of a column that may name a function or a class of the user's."""
+
+
+class Roles(NamedTuple):
+    """The columns of a table that are no features."""
+
+    target: str = ""
+    true_target: str = ""
+    ignore: tuple[str, ...] = ()
+
+
+class References:
+    """The user's files that one config file names. Each file is read once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.found: dict[tuple[str, str | Roles], OwnFile] = {}
+
+    def resolved(self, keys: dict[str, Any]) -> dict[str, Any]:
+        """The keys of one variant, with `files` to say where each name comes from."""
+        keys, files = dict(keys), {}
+        target, truth = (str(keys.pop(key, None) or "").strip() for key in Roles._fields[:2])
+        ignore = tuple(str(name).strip() for name in as_list(keys.pop("ignore", None) or ()))
+        roles = Roles(target, truth, ignore)
+
+        def named(key: str, value: Any) -> Any:
+            if isinstance(value, list):
+                return [named(key, each) for each in value]
+            try:
+                file = self.data(value, roles) if key == "dataset" else self.code(value)
+            except ValueError as error:
+                raise ValueError(f"{key}: {error}") from error
+            if file:
+                files[file.name] = remember(file)
+            return file.name if file else value
+
+        def column(value: Any) -> Any:
+            if isinstance(value, list):
+                return [column(each) for each in value]
+            if not isinstance(value, dict):
+                return value
+            is_code = {key: str(key).lower() in CODE_KEYS for key in value}
+            return {key: named(key, each) if is_code[key] else each for key, each in value.items()}
+
+        keys |= {key: named(key, keys[key]) for key in GRID_KEYS if key in keys}
+        if "columns" in keys:
+            keys["columns"] = column(keys["columns"])
+        if any(roles) and not any(is_table(file.path) for file in files.values()):
+            key = next(key for key, value in roles._asdict().items() if value)
+            raise ValueError(f"{key}: it names a column of a CSV file, and the dataset is none")
+        return keys | {"files": list(files.values())}
+
+    def data(self, value: Any, roles: Roles) -> OwnFile | None:
+        path = self.path(str(value))
+        if not is_table(path) and path.suffix.lower() != ".npz":
+            return None
+        if is_table(path) and not roles.target:
+            raise ValueError(f"say which column of {value} to predict, with `target: COLUMN`")
+        place = str(path), roles if is_table(path) else Roles()
+        if place not in self.found:
+            self.found[place] = OwnFile.of_data(path, *place[1])
+        return self.found[place]
+
+    def code(self, value: Any) -> OwnFile | None:
+        file, colon, function = (part.strip() for part in str(value).rpartition(":"))
+        if function.lower().endswith(".py"):
+            raise ValueError(f"name a function or a class of the file, as in {value}:mine")
+        if not colon or not file.lower().endswith(".py"):
+            return None
+        if (file, function) not in self.found:
+            self.found[file, function] = OwnFile.of_code(self.path(file), function)
+        return self.found[file, function]
+
+    def path(self, text: str) -> Path:
+        return self.folder / Path(text.strip()).expanduser()
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES

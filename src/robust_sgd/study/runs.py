@@ -1,0 +1,140 @@
+"""The jobs of an experiment, each with the record that stands for it."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from robust_sgd.common.digests import text_digest
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.study.convex_grids import ConvexGrid
+from robust_sgd.study.grids import Grid
+from robust_sgd.study.network_grids import NetworkGrid
+from robust_sgd.study.records import Record
+from robust_sgd.study.store import Store, Stored
+from robust_sgd.study.versions import convex_digest, is_current, training_digest
+from robust_sgd.training.datasets import dataset_named
+from robust_sgd.training.noise import is_simulated
+from robust_sgd.training.spec import Spec
+
+
+class RunName(NamedTuple):
+    """What finds a run in the config. The seed need not be one of the config's."""
+
+    experiment: str
+    variant: str
+    column: str
+    eps: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """One network to train."""
+
+    experiment: str
+    name: str
+    """The name of the run's column."""
+    spec: Spec
+    grid: NetworkGrid
+    engine: str
+    stored: Stored | None = field(hash=False)
+
+    @property
+    def record(self) -> Record | None:
+        return self.stored.record if self.stored else None
+
+    @property
+    def source(self) -> Literal["local", "published"] | None:
+        return self.stored.source if self.stored else None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its record is a published one that today's code would not give."""
+        return bool(self.record and not is_current(self.record))
+
+    @property
+    def label(self) -> str:
+        """Its method's heading."""
+        return self.grid.labels[self.name]
+
+    @property
+    def full_name(self) -> RunName:
+        return RunName(self.experiment, self.grid.label(), self.name, self.spec.eps, self.spec.seed)
+
+    @property
+    def short_name(self) -> str:
+        row = f"eps {self.spec.eps:g}" if is_simulated(self.spec.noise) else self.spec.noise
+        return f"{self.experiment} {row} {self.name} seed {self.spec.seed}"
+
+    def path_in(self, folder: Path) -> Path:
+        """Where training it now would put its record."""
+        digest = training_digest(self.spec, self.engine)
+        return folder / self.experiment / digest / f"{self.spec.id}.json"
+
+    def published(self, store: Store) -> Stored | None:
+        """Its published record, even if a local one takes its place."""
+        return best_match(
+            store.published_records(self.spec, self.experiment), self.grid, self.engine
+        )
+
+
+@dataclass(frozen=True)
+class TrialSet:
+    """The trials of one convex grid, which share a job and a record. They are never published."""
+
+    experiment: str
+    grid: ConvexGrid
+    path: Path
+
+    @property
+    def source(self) -> Literal["local"] | None:
+        return "local" if self.path.exists() else None
+
+
+def run_named(grids: Iterable[Grid], name: RunName) -> Run:
+    """Without its record."""
+    for grid in grids:
+        if isinstance(grid, NetworkGrid) and grid.label() == name.variant:
+            for column in (each for each in grid.columns if each.name == name.column):
+                spec = grid.spec(name.eps, column, name.seed)
+                return Run(name.experiment, column.name, spec, grid, grid.engine_for(spec), None)
+    raise UserError(f"{name.experiment} has no column {name.column} in a variant {name.variant!r}")
+
+
+def find_runs(store: Store, experiment: str, grid: NetworkGrid) -> list[Run]:
+    return [find_run(store, experiment, grid, *each) for each in grid.named_specs()]
+
+
+def find_run(store: Store, experiment: str, grid: NetworkGrid, name: str, spec: Spec) -> Run:
+    """With a current local record if there is one, or else with a published one."""
+    engine = grid.engine_for(spec)
+    local = store.local_records(spec, experiment)
+    candidates: Iterable[Stored] = (each for each in local if is_current(each.record))
+    if dataset_named(spec.dataset).costly:
+        candidates = chain(candidates, store.published_records(spec, experiment))
+    return Run(experiment, name, spec, grid, engine, best_match(candidates, grid, engine))
+
+
+def best_match(candidates: Iterable[Stored], grid: NetworkGrid, engine: str) -> Stored | None:
+    """A current record before an outdated one, and then one of this engine before another's.
+
+    If the config names an engine, only its records count.
+    """
+    ranked = []
+    for candidate in candidates:
+        is_of_another_engine = candidate.record.provenance.engine != engine
+        rank = not is_current(candidate.record), is_of_another_engine
+        if not any(rank):
+            return candidate
+        if not (is_of_another_engine and grid.engine):
+            ranked.append((rank, candidate))
+    return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+
+def find_trial_set(workspace: Workspace, experiment: str, grid: ConvexGrid) -> TrialSet:
+    file = f"{grid.problem}-{text_digest(json.dumps(grid.spec()))}.json"
+    return TrialSet(experiment, grid, workspace.runs / experiment / convex_digest() / file)

@@ -1,0 +1,64 @@
+"""The CSV files that list a run's samples."""
+
+import csv
+import io
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robust_sgd.common.digests import code_digest, text_digest
+from robust_sgd.common.spreadsheets import as_text
+from robust_sgd.common.workspace import Workspace
+from robust_sgd.training.data import Labelling, data_hash
+from robust_sgd.training.datasets import dataset_named
+from robust_sgd.training.methods import SGD
+from robust_sgd.training.spec import Spec
+
+DECIDE_THE_LABELS = {"dataset", "noise", "eps", "seed", "train_size", "imbalance"}
+
+
+def drawing_of(spec: Spec) -> Spec:
+    """The plain run that is given the same labels as all runs with this data, noise and seed."""
+    return Spec(**spec.model_dump(include=DECIDE_THE_LABELS), column=SGD)
+
+
+def labels_file(workspace: Workspace, spec: Spec) -> Path:
+    """The name ends with a digest of the data and of the drawing code, so it is never stale."""
+    name = drawing_of(spec).id.replace(f"-{SGD}-seed", "-seed")
+    return workspace.labels / f"{name}-{text_digest(data_hash(spec), labelling_digest())[:8]}.csv"
+
+
+@cache
+def labelling_digest() -> str:
+    return code_digest(Labelling.__module__)
+
+
+def samples_csv(spec: Spec, labelling: Labelling, findings: Mapping[str, Any]) -> str:
+    """`row`, `label`, `true_label` and the findings, in the run's order.
+
+    What is not known is left empty, as are the findings of the held-out samples, which come first.
+    """
+    names, (rows, given, true) = dataset_named(spec.dataset).class_names, labelling
+
+    def named(labels: Any) -> list[Any]:
+        return [as_text(names[each]) if names else each for each in labels.tolist()]
+
+    columns = {
+        "row": rows.tolist(),
+        "label": named(given),
+        "true_label": [""] * len(rows) if true is None else named(true),
+    }
+    for name, values in findings.items():
+        columns[name] = [""] * (len(rows) - len(values)) + list(map(cell_text, values.tolist()))
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerows([columns, *zip(*columns.values(), strict=True)])
+    return text.getvalue()
+
+
+def cell_text(value: float | bool) -> str:
+    if isinstance(value, bool):
+        return str(value)
+    return "" if np.isnan(value) else f"{value:.7g}"

@@ -1,0 +1,110 @@
+"""Find the record of a spec, whichever experiment it was trained for.
+
+Local records are at `results/runs/EXPERIMENT/DIGEST/ID.json`. The digest of the training code and
+every setting are in that path, so no edit can overwrite a record.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.files import write_atomically
+from robust_sgd.common.workspace import HOME, Workspace
+from robust_sgd.inputs.files import OWN_NAME
+from robust_sgd.study.records import Record, RecordFile, read_lines, read_record
+from robust_sgd.training.spec import Spec
+
+
+class Stored(NamedTuple):
+    record: Record
+    source: Literal["local", "published"]
+    file: Path
+
+
+def without_file_name(name: str) -> str:
+    """A run's id or a data set's name, as it stays when the user's data file is renamed."""
+    return name.partition("@")[2] if OWN_NAME.match(name) else name
+
+
+class Store:
+    def __init__(
+        self, workspace: Workspace, trains_alike: Callable[[Spec, str], bool], strict: bool = True
+    ) -> None:
+        """`trains_alike` says whether a digest's code trains a spec as today's code does.
+
+        Unless `strict`, published lines that cannot be read are passed over, as the audit needs.
+        """
+        self.workspace, self.trains_alike, self.strict = workspace, trains_alike, strict
+        self.files_read: dict[str, RecordFile] = {}
+
+    @cached_property
+    def published_names(self) -> list[str]:
+        folders = self.workspace.published, Workspace(HOME).published
+        return sorted({file.stem for folder in folders for file in folder.glob("*.jsonl")})
+
+    def published_file(self, experiment: str) -> Path:
+        """The working folder's own file if it has one, else the one that ships."""
+        own = self.workspace.published / f"{experiment}.jsonl"
+        return own if own.exists() else Workspace(HOME).published / own.name
+
+    def published(self, experiment: str) -> RecordFile:
+        if experiment not in self.files_read:
+            self.files_read[experiment] = read_lines(self.published_file(experiment))
+        file = self.files_read[experiment]
+        if self.strict and file.bad_lines:
+            raise UserError(file.bad_lines[min(file.bad_lines)])
+        return file
+
+    @cached_property
+    def local_files(self) -> dict[str, list[Path]]:
+        """The local records, by their run's id."""
+        by_id = defaultdict(list)
+        for file in sorted(self.workspace.runs.glob("*/*/*.json")):
+            by_id[without_file_name(file.stem)].append(file)
+        return dict(by_id)
+
+    def local_records(self, spec: Spec, experiment: str) -> Iterator[Stored]:
+        """The records of code that trains as today's does. Those of `experiment` come first."""
+        files = self.local_files.get(without_file_name(spec.id), [])
+        files = [file for file in files if self.trains_alike(spec, file.parent.name)]
+        for file in sorted(files, key=lambda file: file.parents[1].name != experiment):
+            record = read_record(file)
+            if without_file_name(record.spec.dataset) == without_file_name(spec.dataset):
+                renamed = record.spec.model_copy(update={"dataset": spec.dataset})
+                record = record.model_copy(update={"spec": renamed})
+            if (record.spec, record.provenance.source_digest) != (spec, file.parent.name):
+                raise UserError(f"{file} holds another run than its path says. Move or delete it.")
+            yield Stored(record, "local", file)
+
+    def published_records(self, spec: Spec, experiment: str) -> Iterator[Stored]:
+        """The records that were published for `experiment` come first."""
+        for name in sorted(self.published_names, key=lambda name: name != experiment):
+            if record := self.published(name).records.get(spec):
+                yield Stored(record, "published", self.published_file(name))
+
+    def files_of(self, experiment: str) -> list[Path]:
+        """All the local records that were trained for it."""
+        return sorted((self.workspace.runs / experiment).glob("*/*.json"))
+
+
+def publish_records(store: Store, experiment: str, used: Sequence[Stored]) -> list[Record]:
+    """Move the local records among `used` into the experiment's published file, and return them.
+
+    No other code writes `results/published/`.
+    """
+    local = [each for each in used if each.source == "local"]
+    if local:
+        own_file = store.published_file(experiment)
+        kept = (each for each in used if each.source == "local" or each.file == own_file)
+        records = {each.record.spec: each.record for each in kept}
+        # Published runs that the config no longer asks for stay, at the end.
+        for spec, record in store.published(experiment).records.items():
+            records.setdefault(spec, record)
+        lines = "".join(record.line() for record in records.values())
+        write_atomically(store.workspace.published / own_file.name, lines)
+        for each in local:
+            each.file.unlink(missing_ok=True)
+    return [each.record for each in local]

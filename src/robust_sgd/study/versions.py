@@ -1,0 +1,117 @@
+"""Which versions of the code give the same results as today's.
+
+A record names its code by digests, joined by hyphens: one of the training code with its engine,
+and one of each built-in method that it ran. `data/training-digests.yaml` lists, for each of these
+parts, the digests that were shown to train alike.
+"""
+
+from functools import cache
+from pathlib import Path
+
+from robust_sgd.common.digests import code_digest, digest_of, imported_by, modules_in, text_digest
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.workspace import HOME
+from robust_sgd.common.yaml_files import read_document
+from robust_sgd.inputs.files import is_own
+from robust_sgd.study.corrections import may_have_been_mistrained
+from robust_sgd.study.records import Record
+from robust_sgd.training import methods
+from robust_sgd.training.data import data_hash
+from robust_sgd.training.engines import ENGINES
+from robust_sgd.training.spec import Spec
+
+DIGESTS_FILE = HOME / "data/training-digests.yaml"
+TRAINING_CODE = [
+    f"robust_sgd.{name}" for name in ("training", "networks", "common.streams", "common.compiling")
+]
+"""Every file in these packages and modules counts, whether or not anything imports it."""
+CONVEX_CODE = "robust_sgd.study.trials"
+KINDS = {kind.__name__: kind for kind in methods.built_in()}
+PARTS = [*ENGINES, *KINDS]
+DATA, CORRECTED = "data", "corrected"
+Listed = dict[str, list[str]]
+"""By part: an engine's name, or that of a method's class."""
+
+
+@cache
+def own_modules(part: str) -> set[str]:
+    """The modules that only an engine runs, or the files of `methods/` that a method needs."""
+    if part in ENGINES:
+        return modules_in(ENGINES[part].package)
+    of_methods = modules_in(methods.__name__) - {methods.__name__}
+    return imported_by([KINDS[part].__module__], ()) & of_methods
+
+
+@cache
+def part_digest(part: str) -> str:
+    """An engine's digest also covers all the training code that is no part's own."""
+    if part not in ENGINES:
+        return text_digest(part, digest_of(own_modules(part)))
+    shared = modules_in(*TRAINING_CODE).difference(*map(own_modules, PARTS))
+    return digest_of(shared | own_modules(part))
+
+
+def parts_of(spec: Spec, engine: str) -> list[str]:
+    return [engine, *(kind.__name__ for kind in spec.kinds)]
+
+
+def training_digest(spec: Spec, engine: str) -> str:
+    """For a user's data it ends with their hash, so that another reading overwrites no record."""
+    digests = [part_digest(part) for part in parts_of(spec, engine)]
+    digests += [CORRECTED] if may_have_been_mistrained(spec) else []
+    return "-".join([*digests, data_part(spec)] if is_own(spec.dataset) else digests)
+
+
+def data_part(spec: Spec) -> str:
+    return DATA + data_hash(spec)[:8]
+
+
+@cache
+def convex_digest() -> str:
+    return code_digest(CONVEX_CODE)
+
+
+@cache
+def listed_digests() -> Listed:
+    return read_document(Listed, DIGESTS_FILE)
+
+
+def current_digests(part: str) -> list[str]:
+    """Today's digest of a part, and those that are known to train alike."""
+    listed = listed_digests().get(part, [])
+    return listed if part_digest(part) in listed else [part_digest(part)]
+
+
+def trains_alike(spec: Spec, digest: str) -> bool:
+    """Whether the code behind a record's digest would train this spec as today's code does."""
+    named = set(digest.split("-"))
+    if any(each.startswith(DATA) and each != data_part(spec) for each in named):
+        return False
+    if CORRECTED not in named and may_have_been_mistrained(spec):
+        return False
+    return any(
+        all(named.intersection(current_digests(part)) for part in parts_of(spec, engine))
+        for engine in ENGINES
+    )
+
+
+def is_current(record: Record) -> bool:
+    spec, provenance = record.spec, record.provenance
+    same_data = not is_own(spec.dataset) or provenance.data_hash == data_hash(spec)
+    lowest = min(filter(None, record.metrics.curves.get("kept_loss", [])), default=0)
+    is_refused = spec.optimisation.cannot_descend(lowest)
+    return same_data and not is_refused and trains_alike(spec, provenance.source_digest)
+
+
+def unlisted_parts(spec: Spec, engine: str) -> list[str]:
+    """The parts of a run's code that were edited, and not yet compared with the listed code."""
+    parts = parts_of(spec, engine)
+    return [part for part in parts if part_digest(part) not in listed_digests().get(part, [])]
+
+
+def check_unchanged(planned: Path, today: Path) -> None:
+    """A record's path ends with digests of all that it is computed from."""
+    if planned.parts[-len(today.parts) :] != today.parts:
+        raise UserError(
+            "The code or its inputs were edited while the workflow ran. Start it again."
+        )

@@ -1,0 +1,68 @@
+"""The networks that a config can name. PyTorch is loaded only when one is built."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from robust_sgd.common.streams import stream
+from robust_sgd.training.convnet import feature_count
+from robust_sgd.training.own_code import own_network
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class Blueprint(NamedTuple):
+    """All that decides a network and its starting weights."""
+
+    architecture: str
+    shape: tuple[int, ...]
+    classes: int
+    width: int
+    dropout: float
+    seed: int
+    number: int = 0
+    """Which of its run's networks it is. Each has other starting weights."""
+
+    def rng(self) -> np.random.Generator:
+        return stream(self.seed, "init", self.number)
+
+
+class Architecture(NamedTuple):
+    builder: str | None = None
+    """The function in `modules.py` that builds it from a blueprint. A user's network has none."""
+    fits: Callable[[tuple[int, ...]], bool] = lambda shape: True
+    """Whether it takes inputs of this shape."""
+    has_width: bool = False
+    has_dropout: bool = False
+
+    def build(self, blueprint: Blueprint) -> nn.Module:
+        """PyTorch's random generator is seeded while this runs."""
+        from robust_sgd.training import modules
+
+        return (getattr(modules, self.builder) if self.builder else own_network)(blueprint)
+
+
+def is_image(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 3
+
+
+def survives_two_poolings(shape: tuple[int, ...]) -> bool:
+    return is_image(shape) and feature_count(*shape[1:]) > 0
+
+
+ARCHITECTURES = {
+    "convnet": Architecture("convnet", survives_two_poolings, has_dropout=True),
+    "convnet5": Architecture("convnet5", is_image, has_width=True),
+    "resnet18": Architecture("resnet18", is_image, has_width=True),
+    "resnet18-7x7": Architecture("resnet18_7x7", is_image, has_width=True),
+    "mlp": Architecture("mlp", has_width=True, has_dropout=True),
+}
+
+
+def architecture_named(name: str) -> Architecture:
+    """Any other name is that of a user's function."""
+    return ARCHITECTURES.get(name) or Architecture()

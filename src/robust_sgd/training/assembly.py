@@ -1,0 +1,53 @@
+"""Resolve a run's column to one `Method`, and tell it what it may know."""
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.streams import seed_global_generators
+from robust_sgd.inputs.files import is_own
+from robust_sgd.networks.arrays import Masks
+from robust_sgd.networks.method import Method, Task, overrides
+from robust_sgd.training.epochs import cosine_decay, step_decay
+from robust_sgd.training.loading import place_of
+from robust_sgd.training.methods import LOSSES
+from robust_sgd.training.noise import is_simulated, nominal_rate
+from robust_sgd.training.own_code import CHECKED, own_class, own_hook, seed_own_code
+from robust_sgd.training.spec import Spec
+
+
+def method_class(spec: Spec) -> type[Method]:
+    (seed_own_code if is_own(spec.column) else seed_global_generators)(spec.seed, "start")
+    return own_class(spec.column) if is_own(spec.column) else spec.kind
+
+
+def learning_rates(spec: Spec) -> list[float]:
+    if spec.schedule == "cosine":
+        return cosine_decay(spec.learning_rate, spec.epochs, spec.decay_power)
+    steps = spec.decay_factor, spec.decay_every
+    return step_decay(spec.learning_rate, *steps, spec.epochs, spec.decay_power)
+
+
+def with_what_it_is_told(kind: type[Method], task: Task, spec: Spec, wrong: Masks | None) -> Task:
+    """A method gets the truth about the labels only if it says that it is told it."""
+    if kind.told == "nothing":
+        return task
+    if wrong is None:
+        raise UserError(f"{kind.__name__} must be told {kind.told}, which is unknown here")
+    if kind.told == "which labels are wrong":
+        return task._replace(wrong=wrong)
+    rate = nominal = float(wrong.mean())
+    if is_simulated(spec.noise) and not is_own(spec.noise):
+        nominal = nominal_rate(spec.noise, spec.eps, task.classes)
+    return task._replace(noise_rate=rate, nominal_rate=nominal)
+
+
+def method_for(kind: type[Method], task: Task, spec: Spec) -> Method:
+    """Build the method. A column's `loss` and `select` take the place of its own hooks."""
+    parameters = dict(spec.parameters) | ({"keep": spec.kept_share} if spec.kept_share else {})
+    method = kind(task, **parameters)
+    if not hasattr(method, "learning_rates"):
+        raise UserError(f"{place_of(spec.column)} must call super().__init__(task)")
+    for hook, checked in CHECKED.items():
+        if name := getattr(spec, hook, None):
+            setattr(method, hook, own_hook(hook, name) if is_own(name) else LOSSES[name](task).loss)
+        elif is_own(spec.column) and overrides(kind, hook):
+            setattr(method, hook, checked(place_of(spec.column, hook), getattr(method, hook)))
+    return method

@@ -1,0 +1,128 @@
+"""Save and restore a run between epochs, in checkpoint format 1.
+
+Random streams are derived from the epoch, so they need no saving. PyTorch is loaded only when a
+file is read or written, which a fused run never does.
+"""
+
+import io
+import pickle
+import time
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from robust_sgd.common.files import write_atomically
+
+Log = Callable[[str], None]
+State = dict[str, Any]
+"""A run between two epochs: its `model`, `history`, `filter` (its progress) and `method`."""
+
+
+class Effort:
+    """The time that a run has taken, by the clock and on the processor, and where it ran."""
+
+    def __init__(self, processor: str) -> None:
+        self.start, self.cpu_start = time.perf_counter(), time.process_time()
+        self.processor = processor
+        self.elsewhere: list[str] = []
+
+    def times(self) -> dict[str, float]:
+        return {
+            "seconds": round(time.perf_counter() - self.start, 1),
+            "cpu_seconds": round(time.process_time() - self.cpu_start, 1),
+        }
+
+    def to_save(self) -> dict[str, Any]:
+        return self.times() | {"processors": [*self.elsewhere, self.processor]}
+
+    def take_from(self, history: dict[str, Any]) -> None:
+        """Add what a checkpoint's history says, and remove it from there."""
+        seconds = history.pop("seconds")
+        self.start -= seconds
+        self.cpu_start -= history.pop("cpu_seconds", seconds)
+        earlier = history.pop("processors", ["an unrecorded processor"])
+        self.elsewhere = [each for each in earlier if each != self.processor]
+
+    def for_provenance(self) -> dict[str, Any]:
+        return self.times() | ({"resumed_from": tuple(self.elsewhere)} if self.elsewhere else {})
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """The checkpoints of one run. They lie beside records, at `EXPERIMENT/DIGEST/ID.pt`."""
+
+    own: Path
+    trains_alike: Callable[[str], bool]
+    """Whether the code behind a digest would train this run as today's code does."""
+    effort: Effort
+
+    def found(self) -> list[Path]:
+        """This run's checkpoints of any experiment and any code, the newest first."""
+        files = (folder / self.own.name for folder in self.own.parents[2].glob("*/*"))
+        return sorted(filter(Path.exists, files), key=lambda file: -file.stat().st_mtime)
+
+    def newest(self, log: Log) -> State | None:
+        """The state in the newest usable checkpoint."""
+        for file in self.found():
+            state = read_checkpoint(file)
+            run, _, digest = state["identity"].rpartition(" ") if state else ("", "", "")
+            if not state:
+                log(f"not resuming from {file}: it is damaged")
+            elif run != self.own.stem or not self.trains_alike(digest):
+                log(f"not resuming from {file}: other training code wrote it")
+            else:
+                self.effort.take_from(state["history"])
+                log(f"resuming after epoch {len(state['history']['curves']['kept_loss'])}")
+                if elsewhere := self.effort.elsewhere:
+                    log(f"it began on {' and '.join(elsewhere)}, which may round otherwise")
+                return state
+        return None
+
+    def save(self, state: State) -> None:
+        identity, history = f"{self.own.stem} {self.own.parent.name}", self.effort.to_save()
+        more = {"format": 1, "identity": identity, "history": state["history"] | history}
+        save_tensors(self.own, state | more)
+
+    def delete(self) -> None:
+        """Delete them, except for those of other code, which stay as that code's records do."""
+        for file in self.found():
+            if self.trains_alike(file.parent.name):
+                file.unlink(missing_ok=True)
+
+
+def read_checkpoint(path: Path) -> State | None:
+    """None if the file is damaged, or is no checkpoint of format 1."""
+    import torch
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():  # PyTorch writes a checksum for each part, but never checks it
+                return None
+        content = torch.load(path, map_location="cpu", weights_only=True)
+    except (OSError, EOFError, RuntimeError, pickle.UnpicklingError, zipfile.BadZipFile):
+        return None
+    if not isinstance(content, dict) or content.get("format") != 1:
+        return None
+    state: State = converted(
+        {"filter": {}, "method": {}} | content, torch.Tensor, torch.Tensor.numpy
+    )
+    return state
+
+
+def save_tensors(path: Path, content: dict[str, Any]) -> None:
+    """Arrays become tensors, because `torch.load` with `weights_only` accepts no arrays."""
+    import torch
+
+    torch.save(converted(content, np.ndarray, torch.tensor), buffer := io.BytesIO())
+    write_atomically(path, buffer.getvalue())
+
+
+def converted(value: Any, kind: type, convert: Callable[[Any], Any]) -> Any:
+    """The same nested dicts, with each value of this kind converted."""
+    if isinstance(value, dict):
+        return {name: converted(each, kind, convert) for name, each in value.items()}
+    return convert(value) if isinstance(value, kind) else value

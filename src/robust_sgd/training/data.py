@@ -1,0 +1,72 @@
+"""The samples that a run trains on, and the labels that it is given for them."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from robust_sgd.networks.arrays import Integers, Masks
+from robust_sgd.training.datasets import dataset_named
+from robust_sgd.training.datasets.built_in import CIFAR10N, HUMAN_LABELS, read_human_labels
+from robust_sgd.training.epochs import Examples
+from robust_sgd.training.noise import corrupt, draw_subset
+from robust_sgd.training.spec import Settings, Spec
+
+
+class Labelling(NamedTuple):
+    """A run's training samples, in random order."""
+
+    rows: Integers
+    """Where each stands in the data set's training part."""
+    given: Integers
+    true: Integers | None
+    """None where they are not known."""
+
+
+class Data(NamedTuple):
+    training: Examples
+    """The standardised training samples, with their given labels."""
+    test: Examples
+    labelling: Labelling
+    classes: int
+
+    @property
+    def wrong(self) -> Masks | None:
+        """Which given labels are wrong, if that is known."""
+        _, given, true = self.labelling
+        return None if true is None else given != true
+
+
+def load_data(spec: Spec, downloads: Path) -> Data:
+    """Read the data set, draw the run's subset of it, and corrupt that subset's labels."""
+    dataset = dataset_named(spec.dataset)
+    whole, test = dataset.load(downloads / spec.dataset)
+    given, best_known = whole.labels, whole.labels
+    if spec.noise in HUMAN_LABELS:
+        given = read_human_labels(downloads / CIFAR10N.name, spec.noise)
+    if dataset.true_labels is not None:
+        best_known = dataset.true_labels
+    rows = draw_subset(best_known, spec.train_size, spec.seed, spec.imbalance)
+    subset = Examples(dataset.prepare(whole.inputs[rows]), given[rows])
+    labels = corrupt(subset, dataset.classes, spec.noise, spec.eps, spec.seed)
+    if spec.kind.told == "the true labels":
+        labels = best_known[rows]
+    return Data(
+        subset._replace(labels=labels),
+        Examples(dataset.prepare(test.inputs), test.labels),
+        Labelling(rows, labels, best_known[rows] if spec.knows_true_labels else None),
+        dataset.classes,
+    )
+
+
+def downloads_of(settings: Settings) -> list[str]:
+    """The names of the downloads that a run reads."""
+    names = [settings.dataset] if dataset_named(settings.dataset).source else []
+    return [*names, CIFAR10N.name] if settings.noise in HUMAN_LABELS else names
+
+
+def data_hash(settings: Settings) -> str:
+    """The hash of all that a run reads."""
+    images = dataset_named(settings.dataset).contents.data_hash
+    if settings.noise not in HUMAN_LABELS:
+        return images
+    return hashlib.sha256((images + CIFAR10N.data_hash).encode()).hexdigest()

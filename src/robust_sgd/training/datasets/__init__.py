@@ -1,0 +1,21 @@
+"""The data sets that a config can name."""
+
+from robust_sgd.inputs.files import PLACES, without_digest
+from robust_sgd.training.datasets.built_in import CIFAR10, DIGITS, MNIST
+from robust_sgd.training.datasets.dataset import Dataset
+from robust_sgd.training.datasets.own import own_dataset
+
+DATASETS = {"mnist": MNIST, "digits": DIGITS, "cifar10": CIFAR10}
+
+
+def dataset_named(name: str) -> Dataset:
+    return DATASETS.get(name) or own_dataset(name)
+
+
+def is_at_hand(name: str) -> bool:
+    """An old record may name a user's file that has changed since."""
+    return name in DATASETS or name in PLACES
+
+
+def dataset_label(name: str) -> str:
+    return DATASETS[name].label if name in DATASETS else without_digest(name)

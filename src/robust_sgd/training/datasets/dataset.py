@@ -1,0 +1,69 @@
+"""What a data set is."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from robust_sgd.inputs.downloads.source import Source
+from robust_sgd.training.epochs import Examples
+
+
+class Contents(NamedTuple):
+    """What the config check and the audit must know of a data set, without downloading it."""
+
+    train_size: int
+    test_class_sizes: tuple[int, ...]
+    data_hash: str
+
+
+def as_floats(inputs: NDArray[Any]) -> NDArray[np.float32]:
+    return inputs.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    label: str
+    read: Callable[[Path], tuple[Examples, Examples]]
+    """Returns the training set and the test set, given the folder of its downloads."""
+    shape: tuple[int, ...]
+    """The shape of one input. Images are channels × rows × columns."""
+    classes: int
+    architecture: str = "mlp"
+    protocol: Mapping[str, Any] = field(default_factory=dict)
+    """The settings that it gives to an experiment that leaves them out."""
+    costly: bool = False
+    """Whether its runs train only when asked for, and can be published."""
+    source: Source | None = None
+    """The files that must be downloaded for it."""
+    prepare: Callable[[NDArray[Any]], NDArray[np.float32]] = as_floats
+    """Turns what `read` returned into a network's input, once the subset is drawn."""
+    class_names: tuple[str, ...] = ()
+    """What a user's file calls its classes."""
+    true_labels: NDArray[np.int64] | None = None
+    """The training set's true labels, if a user's file has them beside the given ones."""
+    summary: str = ""
+    """What was read from a user's file, and what was done to it."""
+
+    def load(self, folder: Path) -> tuple[Examples, Examples]:
+        """Read it, after checking its files' hashes."""
+        if self.source:
+            for name in self.source.files:
+                self.source.checked(name, (folder / name).read_bytes(), folder / name)
+        return self.read(folder)
+
+    @cached_property
+    def contents(self) -> Contents:
+        if source := self.source:
+            return Contents(source.train_images, source.test_class_sizes, source.data_hash)
+        training, test = self.read(Path())  # nothing is downloaded, so the folder is not used
+        data_hash = hashlib.sha256()
+        for array in (*training, *test, self.true_labels):
+            data_hash.update(b"" if array is None else array.tobytes())
+        class_sizes = np.bincount(test.labels, minlength=self.classes)
+        return Contents(len(training.labels), tuple(class_sizes.tolist()), data_hash.hexdigest())

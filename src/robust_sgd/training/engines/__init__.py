@@ -1,0 +1,91 @@
+"""The engines, fastest first, what each supports, and the choice among them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from robust_sgd.networks.method import Method
+from robust_sgd.training.convnet import CLASSES, IMAGE
+from robust_sgd.training.methods.by_label import ByLabel
+from robust_sgd.training.methods.coteaching import Coteaching
+from robust_sgd.training.methods.elr import Elr
+from robust_sgd.training.methods.gce import Gce
+from robust_sgd.training.methods.mkl import AtRandom, MklSgd
+
+if TYPE_CHECKING:
+    from robust_sgd.training.architectures import Blueprint
+    from robust_sgd.training.engines.interface import Engine, Optimisation
+    from robust_sgd.training.spec import Spec
+
+THREADS = 1  # the thread count changes rounding
+FUSED_SETTINGS = (
+    *("dataset", "noise", "eps", "train_size", "imbalance", "augment", "validation", "seed"),
+    *("epochs", "batch_size", "learning_rate", "schedule"),
+    *("decay_factor", "decay_every", "decay_power", "architecture", "dropout"),
+    *("column", "parameters", "selection", "warmup", "oracle", "loss"),
+    *("evaluate_every_epoch", "curves_by_class", "save_weights"),
+)
+"""Any other setting, a new one too, must have its default."""
+FUSED_HOOKS = {
+    *(Method.loss, Gce.loss, Elr.loss),
+    *(Method.select, MklSgd.select, AtRandom.select, ByLabel.select),
+    *((Method.objective, 1), (Coteaching.objective, 2)),
+}
+"""The hooks that it has in compiled form, an objective with its number of networks.
+
+`end_epoch` runs in Python, on any engine.
+"""
+
+
+def fused_refusal(spec: Spec, device: str) -> str | None:
+    if spec.blueprint[:3] != ("convnet", (1, IMAGE, IMAGE), CLASSES):
+        return "runs only the MNIST network"
+    if device != "cpu":
+        return "runs only on the cpu"
+    hooks = {
+        hook
+        for kind in spec.kinds
+        for hook in (kind.loss, kind.select, (kind.objective, kind.network_count))
+    }
+    if set(spec.own_code) - {spec.noise} or hooks - FUSED_HOOKS:
+        return "runs only the losses, selections and objectives that it has in compiled form"
+    if unsupported := sorted(set(spec.model_dump(exclude_defaults=True)) - set(FUSED_SETTINGS)):
+        return f"runs only with the default {unsupported[0]}"
+    return None
+
+
+class EngineKind(NamedTuple):
+    package: str
+    """Where the code is that only this engine runs."""
+    libraries: tuple[str, ...]
+    """The packages whose versions decide how it rounds."""
+    refusal: Callable[[Spec, str], str | None] = lambda spec, device: None
+    """Why it cannot do a run on a device, or None if it can."""
+    has_devices: bool = False
+    checkpoints: bool = False
+
+    def start(self, networks: list[Blueprint], optimisation: Optimisation, device: str) -> Engine:
+        """Build the networks. Only now is PyTorch or numba loaded, which takes seconds."""
+        engine: Engine = import_module(f"{self.package}.engine").start(
+            networks, optimisation, device
+        )
+        return engine
+
+
+ENGINES = {
+    "fused": EngineKind(f"{__name__}.fused", ("numpy", "numba", "llvmlite"), fused_refusal),
+    "torch": EngineKind(
+        f"{__name__}.autograd", ("numpy", "torch"), has_devices=True, checkpoints=True
+    ),
+}
+
+
+def choose_engine(spec: Spec, device: str = "cpu", asked: str | None = None) -> str:
+    """The engine that was asked for, or else the fastest that can do the job."""
+    for name in [asked] if asked else ENGINES:
+        refusal = ENGINES[name].refusal(spec, device)
+        if not refusal:
+            return name
+    raise ValueError(f"engine: {name} {refusal}")

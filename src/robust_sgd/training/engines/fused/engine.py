@@ -1,0 +1,111 @@
+"""The fused engine's Python side. Compiled code checks no bounds, so they are checked here."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from robust_sgd.networks.arrays import Floats, Integers, Weights
+from robust_sgd.networks.method import Method, selects_in
+from robust_sgd.networks.selection import kept_count
+from robust_sgd.training.architectures import Blueprint
+from robust_sgd.training.convnet import CLASSES, IMAGE, initial_weights
+from robust_sgd.training.engines.fused import hooks, steps
+from robust_sgd.training.engines.fused.layout import NETWORK, SAMPLE, aligned_zeros, as_torch_layout
+from robust_sgd.training.engines.interface import Optimisation, Steps, weight_name
+from robust_sgd.training.epochs import STEPPING_PASS, Epoch, Examples
+from robust_sgd.training.methods import elr
+from robust_sgd.training.methods.by_label import ByLabel
+from robust_sgd.training.methods.gce import Gce
+from robust_sgd.training.methods.mkl import AtRandom, MklSgd
+
+
+def start(networks: list[Blueprint], optimisation: Optimisation, device: str) -> "FusedEngine":
+    return FusedEngine([initial_weights(each.rng()) for each in networks], networks[0].dropout)
+
+
+def checked_images(images: Floats) -> Floats:
+    if images.shape[1:] != (1, IMAGE, IMAGE):
+        raise ValueError(f"the fused engine takes 1×28×28 images, not {images.shape[1:]}")
+    return np.ascontiguousarray(images, np.float32)
+
+
+def checked_indices(name: str, indices: Integers, limit: int) -> Integers:
+    if indices.min() < 0 or indices.max() >= limit:
+        raise ValueError(f"{name} must lie between 0 and {limit - 1}")
+    return np.ascontiguousarray(indices, np.int64)
+
+
+def compiled_loss(method: Method, samples: int) -> hooks.Loss:
+    method = getattr(method.loss, "__self__", method)  # another method may have lent its loss
+    if isinstance(method, elr.Elr):
+        if method.targets.shape != (samples, CLASSES):
+            raise ValueError(f"targets of shape {method.targets.shape} do not fit the examples")
+        return hooks.Loss(0.0, method.targets, float(method.strength), float(method.beta), elr.CLIP)
+    return hooks.Loss(float(method.q)) if isinstance(method, Gce) else hooks.Loss()
+
+
+def compiled_selection(method: Method | None) -> hooks.Selection:
+    if isinstance(method, ByLabel):
+        method.ranking.make_room(CLASSES)
+        return hooks.Selection(True, method.ranking.recent)
+    return hooks.Selection(isinstance(method, MklSgd) and not isinstance(method, AtRandom))
+
+
+class FusedEngine:
+    def __init__(self, starts: Sequence[Weights], dropout: float) -> None:
+        self.scale = np.float32(1 / (1 - dropout))
+        self.dropout_units = len(starts) * steps.DROPOUT_UNITS
+        self.networks = aligned_zeros(len(starts), NETWORK)
+        self.views = {
+            weight_name(number, name): view
+            for number, network in enumerate(self.networks)
+            for name, view in as_torch_layout(network).items()
+        }
+        for number, weights in enumerate(starts):
+            for name, values in weights.items():
+                self.views[weight_name(number, name)][...] = values
+
+    def train(self, method: Method, examples: Examples, epoch: Epoch) -> Steps:
+        _, batches, masks = epoch
+        count, batch_size = batches.shape
+        if masks.shape != (count, 2, batch_size, self.dropout_units):
+            raise ValueError(f"masks of shape {masks.shape} do not fit the batches")
+        if len(self.networks) > 1:  # co-teaching has one pass, which two with one mask equal
+            masks = masks[:, [STEPPING_PASS, STEPPING_PASS]]
+        selecting = method if selects_in(method, epoch.number) else None
+        keep = selecting.keep if isinstance(selecting, MklSgd) else 1
+        losses = np.empty(count, np.float32)
+        positions = np.empty((count, kept_count(batch_size, keep)), np.int64)
+        logits = np.full((count, batch_size, CLASSES), np.nan, np.float32)
+        steps.train(
+            self.networks,
+            aligned_zeros(len(self.networks) * batch_size, SAMPLE),
+            checked_images(examples.inputs),
+            checked_indices("labels", examples.labels, CLASSES),
+            checked_indices("batches", batches, min(map(len, examples))),
+            np.ascontiguousarray(masks, np.bool_),
+            self.scale,
+            float(method.learning_rates[epoch.number]),
+            compiled_selection(selecting),
+            compiled_loss(method, len(examples.labels)),
+            losses,
+            positions,
+            logits,
+        )
+        kept = np.zeros(batches.shape, np.bool_)
+        np.put_along_axis(kept, positions, True, axis=1)
+        return Steps(losses, kept, logits)
+
+    def logits(self, inputs: Floats, rows: Integers | None = None) -> Floats:
+        images = checked_images(inputs if rows is None else inputs[rows])
+        logits = np.empty((len(images), CLASSES), np.float32)
+        no_dropout = np.ones(steps.DROPOUT_UNITS, np.bool_)
+        steps.predict(self.networks, aligned_zeros(1, SAMPLE), images, no_dropout, logits)
+        return logits
+
+    def weights(self) -> Weights:
+        return {name: view.copy() for name, view in self.views.items()}
+
+    def load(self, weights: Weights) -> None:
+        for name, view in self.views.items():
+            view[...] = weights[name]

@@ -1,0 +1,86 @@
+"""The built-in methods' `loss` and `select` hooks, compiled."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from robust_sgd.common.compiling import kernel
+from robust_sgd.networks.arrays import Floats, Integers
+from robust_sgd.training.convnet import CLASSES
+from robust_sgd.training.engines.fused import backward, forward
+from robust_sgd.training.engines.fused.layout import Struct
+
+
+class Loss(NamedTuple):
+    """The cross-entropy, unless `q` makes it GCE or `targets` has the rows of ELR."""
+
+    q: float = 0.0
+    targets: Floats = np.empty((0, CLASSES), np.float32)
+    strength: float = 0.0
+    beta: float = 0.0
+    clip: float = 0.0
+
+
+class Selection(NamedTuple):
+    """The lowest losses if `by_loss`, or else the first. With rows in `recent`, by label."""
+
+    by_loss: bool = False
+    recent: Floats = np.empty((0, 0), np.float32)
+
+
+@kernel
+def loss_backward(sample: Struct, label: int, index: int, kind: Loss, factor: float) -> float:
+    """Return the loss, and set d_logits to `factor` times its gradient."""
+    loss = forward.cross_entropy(sample, label)
+    weight = math.exp(-kind.q * loss) if kind.q else 1.0
+    backward.cross_entropy_backward(sample, label, loss, factor * weight)
+    if len(kind.targets):
+        return loss + add_elr_term(sample, loss + sample.logits[label], index, kind, factor)
+    return (1 - weight) / kind.q if kind.q else loss
+
+
+@kernel
+def add_elr_term(
+    sample: Struct, log_normaliser: float, index: int, kind: Loss, factor: float
+) -> float:
+    """Move the sample's target, add the term's gradient to d_logits, and return the term."""
+    predicted, target = np.exp(sample.logits - log_normaliser), kind.targets[index]
+    clipped = np.minimum(np.maximum(predicted, kind.clip), 1 - kind.clip)
+    total, agreement, free_agreement = clipped.sum(), 0.0, 0.0
+    for k in range(CLASSES):
+        target[k] = kind.beta * target[k] + (1 - kind.beta) * clipped[k] / total
+        agreement += target[k] * clipped[k]
+        free_agreement += target[k] * predicted[k] * (clipped[k] == predicted[k])
+    slope = -kind.strength / (1 - agreement)
+    for k in range(CLASSES):
+        free_target = target[k] * (clipped[k] == predicted[k])  # a clipped value has no gradient
+        sample.d_logits[k] += factor * slope * predicted[k] * (free_target - free_agreement)
+    return kind.strength * math.log(1 - agreement)
+
+
+@kernel
+def rank_by_label(losses: Floats, labels: Integers, recent: Floats, ranks: Floats) -> None:
+    """Fill `ranks` as `KeepByLabel` does."""
+    for position, loss in enumerate(losses):
+        row = recent[labels[position]]
+        for place in range(1, len(row)):
+            row[place - 1] = row[place]
+        row[-1] = loss
+    for position, loss in enumerate(losses):
+        lower, count = 0.0, 0
+        for other in recent[labels[position]]:
+            lower += (other < loss) + (other == loss) / 2
+            count += not np.isnan(other)
+        ranks[position] = lower / count if loss < np.inf else np.inf
+
+
+@kernel
+def keep_lowest(ranks: Floats, losses: Floats, kept: Integers) -> None:
+    """Fill `kept` by rank, then loss, then position. It sorts by counting: batches are small."""
+    for position in range(len(ranks)):
+        place, own = 0, (ranks[position], losses[position], position)
+        for other in range(len(ranks)):
+            place += (ranks[other], losses[other], other) < own
+        if place < len(kept):
+            kept[place] = position

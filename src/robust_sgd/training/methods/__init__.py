@@ -1,0 +1,70 @@
+"""The built-in methods, under the names that a config gives them.
+
+A column names an entry of `METHODS`, a user's class, or a number: the fraction of each batch that
+MKL-SGD keeps.
+"""
+
+from robust_sgd.networks.method import Method
+from robust_sgd.training.methods.auto import Auto
+from robust_sgd.training.methods.baselines import EarlyStopping, Oracle, TrueLabels
+from robust_sgd.training.methods.by_label import ByLabel
+from robust_sgd.training.methods.confident import ConfidentLearning
+from robust_sgd.training.methods.coteaching import Coteaching
+from robust_sgd.training.methods.elr import Elr
+from robust_sgd.training.methods.gce import Gce
+from robust_sgd.training.methods.itlm import Itlm
+from robust_sgd.training.methods.mkl import AtRandom, MklSgd
+from robust_sgd.training.methods.self_ensemble import SelfEnsemble
+
+SGD, ORACLE = "sgd", "oracle"
+METHODS: dict[str, type[Method]] = {
+    SGD: Method,
+    ORACLE: Oracle,
+    "auto": Auto,
+    "early-stopping": EarlyStopping,
+    "gce": Gce,
+    "itlm": Itlm,
+    "coteaching": Coteaching,
+    "elr": Elr,
+    "self": SelfEnsemble,
+    "cleanlab": ConfidentLearning,
+}
+"""By a column's `method`."""
+SELECTIONS: dict[str, type[MklSgd]] = {"lowest": MklSgd, "random": AtRandom, "by_label": ByLabel}
+"""By `selection`, for a column that is a kept fraction."""
+ORACLES: dict[str, type[Method]] = {"clean_samples": Oracle, "true_labels": TrueLabels}
+"""By `oracle`."""
+LOSSES: dict[str, type[Method]] = {"gce": Gce}
+"""By a column's `loss`: the methods that lend their loss to any other."""
+
+
+def built_in() -> list[type[Method]]:
+    return list(dict.fromkeys([*METHODS.values(), *SELECTIONS.values(), *ORACLES.values()]))
+
+
+def canonical_name(value: object) -> str:
+    """`SGD` and `1.0` are "sgd"; `0.60` and `6e-1` are "0.6"."""
+    text = str(value).strip().lower()
+    if text in METHODS:
+        return text
+    if text in SELECTIONS:
+        raise ValueError(f"write it as {{name: mine, keep: 0.5, selection: {text}}}")
+    try:
+        keep = float(text)
+    except ValueError:
+        keep = 0
+    if not 0 < keep <= 1:
+        raise ValueError(f"{value!r} is not {', '.join(METHODS)} or a kept fraction in (0, 1]")
+    return SGD if keep == 1 else str(keep)
+
+
+def kept_share_of(column: str) -> float | None:
+    """The fraction that a canonical name stands for, if it is one."""
+    return float(column) if column[0].isdigit() and "@" not in column else None
+
+
+def kind_of(column: str, selection: str = "lowest", oracle: str = "clean_samples") -> type[Method]:
+    """The built-in class of a canonical name. For a user's class, which is not run, it is SGD's."""
+    if kept_share_of(column):
+        return SELECTIONS[selection]
+    return ORACLES[oracle] if column == ORACLE else METHODS.get(column, Method)

@@ -1,0 +1,136 @@
+"""Call a user's network, method, loss, selection or noise, and check what it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.streams import seed_global_generators, stream
+from robust_sgd.networks.arrays import Integers, as_array, as_indices
+from robust_sgd.networks.method import Batch, Method
+from robust_sgd.training.loading import function_named, place_of
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+    from robust_sgd.training.architectures import Blueprint
+    from robust_sgd.training.epochs import Examples
+
+Hook = Callable[[Any, Batch], Any]
+TOLD = ("nothing", "the noise rate", "which labels are wrong")
+
+
+def seed_own_code(seed: int, purpose: str) -> None:
+    """Seed all that a user's file may draw from while it is loaded."""
+    import torch
+
+    seed_global_generators(seed, purpose)
+    torch.manual_seed(int(stream(seed, f"torch {purpose}").integers(2**32)))
+
+
+def own_class(name: str) -> type[Method]:
+    kind, place = function_named(name), place_of(name)
+    if not (isinstance(kind, type) and issubclass(kind, Method)):
+        raise UserError(f"{place} must be a subclass of robust_sgd.networks.Method")
+    if kind.told not in TOLD:
+        raise UserError(
+            f"{place}.told must be one of {', '.join(map(repr, TOLD))}, and not {kind.told!r}. "
+            f"To train it on the true labels, give it a row with eps: 0."
+        )
+    if type(kind.network_count) is not int or kind.network_count < 1 or hasattr(kind, "has_peer"):
+        raise UserError(
+            f"{place} must give its number of networks as in `network_count = 2`, and say how "
+            f"they train in `objective`"
+        )
+    return kind
+
+
+def wrong_result(place: str, wanted: str, found: Any) -> UserError:
+    kind = type(found).__name__
+    shown = f"{kind} of shape {tuple(found.shape)}" if hasattr(found, "shape") else kind
+    return UserError(f"{place} must return {wanted}, but gave a {shown}")
+
+
+def checked_loss(place: str, hook: Hook) -> Hook:
+    import torch
+
+    def loss(logits: Tensor, batch: Batch) -> Tensor:
+        losses = hook(logits, batch)
+        if not isinstance(losses, torch.Tensor) or losses.shape != logits.shape[:1]:
+            raise wrong_result(place, f"a tensor of {len(logits)} losses, one a sample", losses)
+        return losses
+
+    return loss
+
+
+def checked_select(place: str, hook: Hook) -> Hook:
+    import torch
+
+    def select(losses: Tensor, batch: Batch) -> Tensor:
+        found = hook(losses, batch)
+        try:
+            return torch.as_tensor(as_indices(found, len(losses)), device=losses.device)
+        except ValueError as error:
+            raise UserError(f"{place} must return {error}") from None
+
+    return select
+
+
+def checked_objective(place: str, hook: Hook) -> Hook:
+    import torch
+
+    def objective(networks: Sequence[nn.Module], batch: Batch) -> list[Tensor] | None:
+        # A copy, whose reports are lost: only the user knows which samples their step descends.
+        if (found := hook(networks, replace(batch))) is None:
+            return None
+        is_several = isinstance(found, list | tuple) or getattr(found, "ndim", 0) > 0
+        values = list(found) if is_several else [found]
+        are_numbers = all(isinstance(each, torch.Tensor) and each.numel() == 1 for each in values)
+        if not are_numbers or len(values) not in (1, len(networks)):
+            wanted = f"a tensor of one number, or as many as its network_count of {len(networks)}"
+            raise wrong_result(place, wanted, found)
+        if not all(each.requires_grad for each in values):
+            raise UserError(f"{place} returned a number without a gradient. To skip, return None")
+        return [each.reshape(()) for each in values]
+
+    return objective
+
+
+CHECKED = {"loss": checked_loss, "select": checked_select, "objective": checked_objective}
+"""For each hook of a step, the function that wraps a user's version in its check."""
+
+
+def own_hook(hook: str, name: str) -> Hook:
+    """A column's `loss` or `select`. Its function takes the batch's labels, and not the batch."""
+    function = function_named(name)
+    return CHECKED[hook](place_of(name), lambda values, batch: function(values, batch.labels))
+
+
+def own_network(blueprint: Blueprint) -> nn.Module:
+    import torch
+
+    name, classes = blueprint.architecture, blueprint.classes
+    network = function_named(name)(blueprint.shape, classes)
+    if not isinstance(network, torch.nn.Module):
+        raise wrong_result(place_of(name), "a torch.nn.Module", network)
+    with torch.no_grad():  # this also gives lazy layers their sizes
+        outputs = network.eval()(torch.zeros(2, *blueprint.shape))
+    if getattr(outputs, "shape", None) != (2, classes):
+        wanted = f"a network that maps 2 inputs to shape (2, {classes})"
+        raise wrong_result(place_of(name), wanted, outputs)
+    return network
+
+
+def own_noise(name: str, samples: Examples, classes: int, eps: float, seed: int) -> Integers:
+    """The function gets copies, so that it changes neither the inputs nor the true labels."""
+    seed_own_code(seed, "corruption")
+    found = function_named(name)(*map(np.copy, samples), eps, stream(seed, "corruption"))
+    labels = as_array(found)
+    if labels.shape != samples.labels.shape or not np.isin(labels, range(classes)).all():
+        wanted = f"{len(samples.labels)} class numbers from 0 to {classes - 1}"
+        raise wrong_result(place_of(name), wanted, found)
+    return labels.astype(np.int64)

@@ -1,0 +1,353 @@
+"""One network run, from its spec to its metrics. It reads from top to bottom.
+
+`train` loads the data, starts the networks and the method, trains epoch by epoch, and measures.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.streams import seed_global_generators, stream
+from robust_sgd.networks.arrays import (
+    Floats,
+    Integers,
+    Weights,
+    as_array,
+    as_indices,
+    hits,
+    margins,
+)
+from robust_sgd.networks.method import Task
+from robust_sgd.training.assembly import (
+    learning_rates,
+    method_class,
+    method_for,
+    with_what_it_is_told,
+)
+from robust_sgd.training.checkpoints import Checkpoints, Log, State
+from robust_sgd.training.data import Data, Labelling, load_data
+from robust_sgd.training.engines import ENGINES
+from robust_sgd.training.engines.interface import Steps, plain_weights
+from robust_sgd.training.epochs import Examples, draw_epoch, flipped_and_cropped
+from robust_sgd.training.loading import loaded_modules, unload
+from robust_sgd.training.metrics import (
+    Scores,
+    class_accuracies,
+    detections,
+    mean_loss,
+    percent,
+    rounded,
+)
+from robust_sgd.training.spec import Spec
+
+REPLAY_STEP = 20
+
+
+class Outcome(NamedTuple):
+    status: str
+    metrics: dict[str, Any]
+    """The fields of a record's `metrics`."""
+    labelling: Labelling
+    findings: dict[str, Any]
+    """What the run found out about each sample that was not held out, as arrays by name."""
+    weights: Weights
+    """The state dict of the network that was tested."""
+
+
+def train(
+    spec: Spec, downloads: Path, engine: str, device: str, checkpoints: Checkpoints | None, log: Log
+) -> Outcome:
+    """Train a spec, from its newest checkpoint if it has one. `log` gets a line for each epoch."""
+    unload()
+    training = Training(spec, load_data(spec, downloads), engine, device)
+    unsaved = training.unsaved_state() if checkpoints else None
+    if resumed := checkpoints and checkpoints.newest(log):
+        training.restore(resumed)
+    for done in training.epochs():
+        if checkpoints and (unsaved is None or training.unsaved_state() != unsaved):
+            log("its code keeps state that no checkpoint holds, so if stopped it starts again")
+            checkpoints.delete()
+            checkpoints = None
+            if resumed:
+                return train(spec, downloads, engine, device, None, log)
+        if checkpoints:
+            checkpoints.save(training.state())
+        loss, epochs = training.history.curves["kept_loss"][-1], len(training.method.learning_rates)
+        log(f"epoch {done} of {epochs}: kept loss {loss:.4f}")
+    return training.outcome()
+
+
+@dataclass
+class History:
+    """The curves of a run so far."""
+
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    first_losses: list[float] = field(default_factory=list)
+
+    @property
+    def epochs(self) -> int:
+        return len(self.curves.get("kept_loss", []))
+
+    @property
+    def diverged(self) -> bool:
+        return not all(map(math.isfinite, self.curves.get("kept_loss", [])))
+
+    def append(self, **values: Any) -> None:
+        for name, value in values.items():
+            self.curves.setdefault(name, []).append(float(value))
+
+
+@dataclass
+class Progress:
+    """The best epoch so far on the held-out labels, and the area under each sample's margin."""
+
+    most_hits: int = -1
+    best: Weights = field(default_factory=dict)
+    best_epoch: int | None = None
+    margins: Any = None
+    """Two rows: each sample's sum of margins, and how many passes saw it. None if unknown."""
+
+
+class Training:
+    """A run in progress. Its state is the engine's weights, `method`, `history` and `progress`."""
+
+    # The start
+
+    def __init__(self, spec: Spec, data: Data, engine: str, device: str = "cpu") -> None:
+        self.spec, self.data = spec, data
+        kind = method_class(spec)
+        networks = [spec.blueprint._replace(number=each) for each in range(kind.network_count)]
+        self.engine = ENGINES[engine].start(networks, spec.optimisation, device)
+        self.start = self.engine.weights()
+
+        # The samples are in random order, so the first ones are held out.
+        share = spec.validation or kind.held_out_share
+        self.held_out = np.arange(max(1, round(share * spec.train_size)) if share else 0)
+        self.trained = slice(len(self.held_out), None)
+        self.examples = Examples(*(array[self.trained] for array in data.training))
+        self.wrong = None if data.wrong is None else data.wrong[self.trained]
+
+        task = Task(self.examples.labels.copy(), data.classes, learning_rates(spec), device)
+        task = task._replace(warmup=spec.warmup, one_pass=spec.one_pass)
+        self.task = with_what_it_is_told(kind, task, spec, self.wrong)
+        self.method = method_for(kind, self.task, spec)
+        self.history = History()
+        self.progress = Progress(margins=np.zeros((2, len(task.labels))))
+
+    # The epochs
+
+    def epochs(self) -> Iterator[int]:
+        """Train the epochs that are left, and yield how many are done after each.
+
+        A run stops after an epoch in which its loss was not finite.
+        """
+        while self.history.epochs < len(self.method.learning_rates) and not self.history.diverged:
+            self.train_next_epoch()
+            yield self.history.epochs
+
+    def train_next_epoch(self) -> None:
+        spec, done, used = self.spec, self.history.epochs, self.kept()
+        seed_global_generators(spec.seed, "epoch", done)
+        if len(used) < spec.batch_size:
+            raise UserError(f"{spec.id} has {len(used)} samples to train on, less than one batch")
+        dropout = self.engine.dropout_units, spec.dropout
+        epoch = draw_epoch(done, used, spec.batch_size, *dropout, spec.seed)
+        self.note_steps(self.engine.train(self.method, self.augmented(), epoch), epoch.batches)
+        network = BetweenEpochs(self)  # its one pass over the training set serves all that follows
+        if spec.has_curves:
+            self.note_test(network)
+        if len(self.held_out):
+            self.validate()
+        if not self.history.diverged:
+            self.method.end_epoch(network)
+        if not np.array_equal(self.task.labels, self.examples.labels):
+            raise UserError(
+                f"{type(self.method).__name__} changed task.labels, which is read-only. To "
+                f"relabel, keep a copy, as in `self.labels = torch.tensor(task.labels)`, and use "
+                f"`self.labels[batch.indices]` in its loss."
+            )
+
+    def kept(self) -> Integers:
+        try:
+            return as_indices(self.method.kept, len(self.examples.labels))
+        except ValueError as error:
+            raise UserError(f"{type(self.method).__name__}.kept must hold {error}") from None
+
+    def augmented(self) -> Examples:
+        """The examples to step on. `end_epoch` and the curves see them without augmentation."""
+        if not self.spec.augment:
+            return self.examples
+        rng = stream(self.spec.seed, "augmentation", self.history.epochs)
+        moved = flipped_and_cropped(self.data.training.inputs, rng)
+        return self.examples._replace(inputs=moved[self.trained])
+
+    def note_steps(self, steps: Steps, batches: Integers) -> None:
+        history, progress = self.history, self.progress
+        history.first_losses += steps.loss[: REPLAY_STEP - len(history.first_losses)].tolist()
+        history.append(kept_loss=steps.loss.mean(dtype=np.float64))
+        if self.wrong is not None and steps.kept is not None:
+            kept = batches[steps.kept]
+            history.append(clean_share=1 - self.wrong[kept].sum() / max(1, len(kept)))
+        if steps.logits is None or progress.margins is None:
+            progress.margins = None
+            return
+        seen = batches.ravel()
+        found = margins(steps.logits.reshape(len(seen), -1), self.examples.labels[seen])
+        has_pass = np.isfinite(found)
+        np.add.at(progress.margins[0], seen[has_pass], found[has_pass])
+        np.add.at(progress.margins[1], seen[has_pass], 1)
+
+    def note_test(self, network: "BetweenEpochs") -> None:
+        inputs, labels = self.data.test
+        correct = hits(logits := self.engine.logits(inputs), labels)
+        self.history.append(
+            train_loss=mean_loss(network.all_logits, self.data.training.labels),
+            test_loss=mean_loss(logits, labels),
+            test_accuracy=100 * correct.mean(),
+        )
+        if self.spec.curves_by_class:
+            by_class = enumerate(class_accuracies(correct, labels))
+            self.history.append(**{f"class_{label}": value for label, value in by_class})
+
+    def held_out_hits(self) -> Any:
+        inputs, labels = self.data.training
+        return hits(self.engine.logits(inputs, self.held_out), labels[self.held_out])
+
+    def validate(self) -> None:
+        correct, progress = self.held_out_hits(), self.progress
+        if self.spec.validation:
+            self.history.append(validation_accuracy=100 * correct.mean())
+        if correct.sum() > progress.most_hits and not self.history.diverged:
+            progress.most_hits, progress.best = int(correct.sum()), self.engine.weights()
+            progress.best_epoch = self.history.epochs
+
+    # The end
+
+    def outcome(self) -> Outcome:
+        """Measure the run. With held-out labels, the epoch that was best on them is tested."""
+        spec, history, (inputs, labels) = self.spec, self.history, self.data.test
+        if spec.own_code and not any(history.curves["kept_loss"]):
+            raise UserError(f"{spec.id} never took a step: its method kept no sample")
+        network, picking = BetweenEpochs(self), dict[str, Any]()
+        if len(self.held_out):
+            picking["last_accuracy"] = percent(hits(self.engine.logits(inputs), labels))
+            picking["picked_epoch"] = self.progress.best_epoch
+            network.return_to_best()
+            picking["validation_accuracy"] = percent(self.held_out_hits())
+        correct = hits(logits := self.engine.logits(inputs), labels)
+        kept = np.isin(np.arange(len(self.examples.labels)), self.kept())
+        suspicion, areas = self.suspicion(), self.areas_under_the_margin()
+        wrong, clean_shares = self.data.wrong, history.curves.get("clean_share")
+        replayed = history.first_losses[REPLAY_STEP - 1 :]
+        metrics = {
+            "test_accuracy": percent(correct),
+            "test_loss": rounded(mean_loss(logits, labels)),
+            "train_loss": rounded(mean_loss(network.all_logits, self.data.training.labels)),
+            "class_accuracy": class_accuracies(correct, labels).round(2).tolist(),
+            "noise_rate": None if wrong is None else round(wrong.mean(), 6),
+            "clean_share": rounded(float(np.mean(clean_shares))) if clean_shares else None,
+            "loss_at_step_20": rounded(replayed[0], 7) if replayed else None,
+            "curves": {
+                name: [rounded(v, 4) for v in each] for name, each in history.curves.items()
+            },
+            "kept_share": round(kept.mean(), 6),
+            **picking,
+            **({} if self.wrong is None else detections(self.wrong, kept, suspicion, areas)),
+        }
+        has_judged = suspicion is not None or not kept.all()
+        findings = {"suspicion": suspicion, "kept": kept if has_judged else None, "margin": areas}
+        return Outcome(
+            "diverged" if history.diverged or metrics["test_loss"] is None else "ok",
+            metrics,
+            self.data.labelling,
+            {name: values for name, values in findings.items() if values is not None},
+            plain_weights(self.engine.weights()),
+        )
+
+    def suspicion(self) -> Scores | None:
+        method, count = self.method, len(self.examples.labels)
+        if method.suspicion is None:
+            return None
+        scores = as_array(method.suspicion)
+        if scores.shape != (count,) or scores.dtype.kind not in "biuf":
+            raise UserError(
+                f"{type(method).__name__}.suspicion must hold {count} numbers, one a sample, but "
+                f"its shape is {scores.shape}"
+            )
+        return scores.astype(np.float64)
+
+    def areas_under_the_margin(self) -> Scores | None:
+        """Each sample's mean margin over its passes (Pleiss et al., 2020). Low is suspect."""
+        if self.progress.margins is None:
+            return None
+        sums, passes = self.progress.margins
+        return np.asarray(sums / np.where(passes > 0, passes, np.nan))
+
+    # Checkpoints. These load PyTorch, which a fused run never needs.
+
+    def state(self) -> State:
+        from robust_sgd.training.states import state_of
+
+        return {
+            "model": self.engine.weights(),
+            "history": asdict(self.history),
+            "filter": vars(self.progress),
+            "method": state_of(self.method),
+        }
+
+    def restore(self, state: State) -> None:
+        from robust_sgd.training.states import restore
+
+        self.engine.load(state["model"])
+        restore(self.method, state["method"])
+        self.history = History(**state["history"])
+        if self.wrong is None:
+            self.history.curves.pop("clean_share", None)
+        saved = {each.name for each in fields(Progress)} & state["filter"].keys()
+        self.progress = Progress(**{name: state["filter"][name] for name in saved})
+
+    def unsaved_state(self) -> bytes | None:
+        """A digest of what the user's code remembers beyond a checkpoint. None if it is unknown."""
+        from robust_sgd.training.states import unsaved_digest
+
+        if not self.spec.own_code:
+            return b""
+        return unsaved_digest(self.method, getattr(self.engine, "networks", ()), loaded_modules())
+
+
+class BetweenEpochs:
+    """The `Network` that `Method.end_epoch` is given."""
+
+    def __init__(self, training: Training) -> None:
+        self._training = training
+
+    @property
+    def epochs_done(self) -> int:
+        return self._training.history.epochs
+
+    @cached_property
+    def all_logits(self) -> Floats:
+        """The logits of the training samples and of the held-out ones."""
+        return self._training.engine.logits(self._training.data.training.inputs)
+
+    @property
+    def logits(self) -> Floats:
+        return self.all_logits[self._training.trained]
+
+    def return_to_best(self) -> None:
+        if best := self._training.progress.best:
+            self._load(best)
+
+    def restart(self) -> None:
+        self._load(self._training.start)
+        self._training.progress = Progress(margins=self._training.progress.margins)
+
+    def _load(self, weights: Weights) -> None:
+        self._training.engine.load(weights)
+        vars(self).pop("all_logits", None)

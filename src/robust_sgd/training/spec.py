@@ -1,0 +1,192 @@
+"""A spec says what a network run computes. Its record is found by it.
+
+Defaults are the paper's MNIST protocol. They never change, since ids and stored records omit
+them: a new setting must default to the old behaviour.
+"""
+
+import re
+from collections.abc import Collection
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    field_validator,
+)
+
+from robust_sgd.common.digests import text_digest
+from robust_sgd.common.fields import AnyCase, Frozen, Rate, one_of
+from robust_sgd.inputs.files import is_own
+from robust_sgd.networks.method import Method, overrides
+from robust_sgd.training.architectures import ARCHITECTURES, Blueprint
+from robust_sgd.training.datasets import DATASETS, dataset_named, is_at_hand
+from robust_sgd.training.engines.interface import Model, Optimisation
+from robust_sgd.training.methods import (
+    LOSSES,
+    ORACLES,
+    SELECTIONS,
+    canonical_name,
+    kept_share_of,
+    kind_of,
+)
+from robust_sgd.training.noise import canonical_noise
+
+LONGEST_ID = 241
+"""An id is a file's name. With its longest suffix, that has at most 255 bytes."""
+
+
+def built_in_or_own(registry: Collection[str], own: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in registry and not is_own(name):
+            choices = f"one of {', '.join(registry)}, or " if registry else ""
+            raise ValueError(f"{name!r} is not {choices}{own}")
+        return name
+
+    return AfterValidator(check)
+
+
+def method_name(value: object) -> str:
+    return str(value) if is_own(value) else canonical_name(value)
+
+
+def sorted_pairs(parameters: Any) -> Any:
+    if not isinstance(parameters, dict):
+        return parameters
+    for name, value in parameters.items():
+        if not str(name).isidentifier() or not isinstance(value, Scalar):
+            raise ValueError(f"{name}: expected a name with a number, a word, true or false")
+    return sorted(parameters.items())
+
+
+Scalar = bool | int | float | str | None
+Parameters = Annotated[
+    tuple[tuple[str, Scalar], ...], BeforeValidator(sorted_pairs), PlainSerializer(dict)
+]
+"""A mapping in a config and in a record, and pairs here, so that a spec can be hashed."""
+MethodName = Annotated[str, BeforeValidator(method_name)]
+LossName = Annotated[str, AnyCase, built_in_or_own(LOSSES, "a function such as mine.py:loss")]
+RuleName = Annotated[str, built_in_or_own((), "a function such as mine.py:choose")]
+
+
+class Settings(Frozen):
+    """What all runs of a grid share."""
+
+    dataset: Annotated[str, AnyCase, built_in_or_own(DATASETS, "a .npz or .csv file")]
+    noise: Annotated[str, BeforeValidator(canonical_noise)]
+    train_size: int = Field(5000, gt=0)
+    epochs: int = Field(80, gt=0, le=100_000)
+    batch_size: int = Field(10, gt=0)
+    learning_rate: float = Field(0.05, gt=0)
+    decay_factor: float = Field(5.0, ge=1)
+    decay_every: int = Field(30, gt=0)
+    dropout: Rate = 0.5
+    evaluate_every_epoch: bool = False
+    decay_power: float = Field(0.0, ge=0, le=1)
+    selection: Annotated[str, AnyCase, one_of(SELECTIONS)] = "lowest"
+    model: Annotated[Model, AnyCase] = "linear"
+    width: int = Field(64, gt=0, le=512)
+    architecture: (
+        Annotated[
+            str, AnyCase, built_in_or_own(ARCHITECTURES, "a function such as mine.py:network")
+        ]
+        | None
+    ) = None
+    """None is the data set's own."""
+    imbalance: float = Field(1.0, ge=1)
+    """How many times larger the first class of the training set is than the last."""
+    warmup: int = Field(0, ge=0)
+    augment: bool = False
+    """Whether training images are flipped and cropped at random."""
+    oracle: Annotated[str, AnyCase, one_of(ORACLES)] = "clean_samples"
+    momentum: Rate = 0.0
+    weight_decay: float = Field(0.0, ge=0)
+    schedule: Annotated[Literal["steps", "cosine"], AnyCase] = "steps"
+    validation: Rate = 0.0
+    """The share of the given labels that is held out, and picks the epoch that is tested."""
+    one_pass: bool = False
+    """Whether a step descends the losses that it selected by, without a second pass."""
+    curves_by_class: bool = False
+    save_weights: bool = False
+
+    @field_validator("architecture")
+    @classmethod
+    def omit_the_default(cls, name: str | None, info: ValidationInfo) -> str | None:
+        dataset = info.data.get("dataset", "")
+        return None if is_at_hand(dataset) and name == dataset_named(dataset).architecture else name
+
+    @property
+    def architecture_name(self) -> str:
+        return self.architecture or dataset_named(self.dataset).architecture
+
+    @property
+    def has_curves(self) -> bool:
+        return self.evaluate_every_epoch or self.curves_by_class
+
+    @property
+    def knows_true_labels(self) -> bool:
+        return self.noise != "given" or dataset_named(self.dataset).true_labels is not None
+
+
+class Spec(Settings):
+    eps: Rate
+    column: MethodName
+    seed: int = Field(ge=0)
+    loss: LossName | None = None
+    select: RuleName | None = None
+    parameters: Parameters = ()
+
+    @property
+    def own_code(self) -> list[str]:
+        """The names of the user's functions and classes that the run uses."""
+        names = self.noise, self.architecture, self.column, self.loss, self.select
+        return [str(name) for name in names if is_own(name)]
+
+    @property
+    def id(self) -> str:
+        """For example `mnist-directed-eps0.3-keep0.7-seed0`, then any setting off its default."""
+        in_the_cell = {"dataset", "noise", "eps", "column", "seed", "parameters"}
+        changed = self.model_dump(exclude_defaults=True, exclude=in_the_cell)
+        settings = [name if value is True else f"{name}{value}" for name, value in changed.items()]
+        settings += (parameter_in_id(*pair) for pair in self.parameters)
+        column = f"keep{self.column}" if self.kept_share else self.column
+        cell = f"{self.dataset}-{self.noise}-eps{self.eps}-{column}"
+        whole = "-".join([cell, f"seed{self.seed}", *settings])
+        return whole if len(whole) <= LONGEST_ID else f"{whole[:200]}-{text_digest(whole)}"
+
+    @property
+    def kind(self) -> type[Method]:
+        """The class of its built-in method, or plain SGD's if the method is a user's."""
+        return kind_of(self.column, self.selection, self.oracle)
+
+    @property
+    def kinds(self) -> list[type[Method]]:
+        """The built-in methods whose code it runs: its own, and any that lends it a loss."""
+        return [self.kind, LOSSES[self.loss]] if self.loss in LOSSES else [self.kind]
+
+    @property
+    def kept_share(self) -> float | None:
+        return kept_share_of(self.column)
+
+    @property
+    def selects(self) -> bool:
+        """Whether it leaves out samples by its own judgement, which the oracle does not."""
+        return bool(self.kind.judges or overrides(self.kind, "select") or self.select)
+
+    @property
+    def blueprint(self) -> Blueprint:
+        data = dataset_named(self.dataset)
+        network = self.architecture_name, data.shape, data.classes, self.width, self.dropout
+        return Blueprint(*network, self.seed)
+
+    @property
+    def optimisation(self) -> Optimisation:
+        return Optimisation(self.model, self.momentum, self.weight_decay)
+
+
+def parameter_in_id(name: str, value: Scalar) -> str:
+    """Text could hold a slash, or differ only in its letter case, so a digest stands for it."""
+    words = f"{name}={value!r}"
+    return words if re.fullmatch(r"[a-z0-9_]+=[\w.+-]+", words) else text_digest(words)

@@ -196,3 +196,10 @@ def test_adagrads_sums_survive_a_checkpoint_in_half_precision():
     second.watch(distance(w)).backward()
     second.step()
     assert w.item() == pytest.approx(4, abs=0.01)
+
+
+def test_an_earlier_gradient_that_was_not_watched_is_no_part_of_the_tangent(w, optimiser):
+    distance(w).backward()
+    optimiser.watch(distance(w)).backward()
+    optimiser.step()
+    assert w.item() == pytest.approx(4)

@@ -163,6 +163,11 @@ class Overwriting(Method):
         self.task.labels[:] = network.logits.argmax(1)
 
 
+class Rebinding(Method):
+    def end_epoch(self, network):
+        self.task.labels = network.logits.argmax(1)
+
+
 class Aliasing(Method):
     def __init__(self, task):
         super().__init__(task)
@@ -229,7 +234,7 @@ def trained(workspace, run):
 @pytest.mark.parametrize(
     ("column", "resumes"),
     [
-        ("method: mine.py:Mine, validation: 0.1, momentum: 0.5", True),
+        ("method: mine.py:Mine, warmup: 1, one_pass: true, validation: 0.1, momentum: 0.5", True),
         (f"method: {HOME}/examples/mixup.py:Mixup", True),
         (f"method: {HOME}/examples/jocor.py:JoCoR, model: adam", True),
         (f"method: {HOME}/examples/sop.py:Sop, momentum: 0.5", True),
@@ -387,6 +392,11 @@ def test_given_labels_have_no_rate(study, workspace):
         ("method: mine.py:Mine, parameters: {power: 2}", "unexpected keyword argument 'power'"),
         ("method: steps.py:Overwriting", "read-only. To relabel, keep a copy"),
         ("method: steps.py:Aliasing", "read-only. To relabel, keep a copy"),
+        ("method: steps.py:Rebinding", "read-only. To relabel, keep a copy"),
+        ("method: steps.py:Plain, loss: gce", "loss: plain would ignore it"),
+        ("method: steps.py:Plain, select: mine.py:mask", "select: plain would ignore it"),
+        ("method: steps.py:Plain, warmup: 2", "warmup: plain would ignore it"),
+        ("method: steps.py:Holding, one_pass: true", "one_pass: holding would ignore it"),
         ("method: steps.py:Knowing", "told must be one of"),
         ("method: steps.py:Flagged", "network_count = 2"),
         ("method: steps.py:Unreduced", "objective must return a tensor of one number"),

@@ -241,7 +241,8 @@ def basis(cell: Cell) -> str:
 def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> Sheet:
     lines: dict[str, Line] = {"ours": our_value}
     legend = ["Test accuracy in percent after the last epoch: mean ± half its 95% t interval."]
-    if picking := dict.fromkeys(cell.label for cell in cells if cell.spec.validation):
+    holding_out = (each for each in cells if each.spec.validation or each.spec.kind.held_out_share)
+    if picking := dict.fromkeys(cell.label for cell in holding_out):
         legend.append(f"Tested at the epoch that is best on held-out labels: {', '.join(picking)}.")
     if any(cell.paper is not None for cell in cells):
         lines["paper"] = paper_value

@@ -5,6 +5,7 @@ so that it may be renamed too. Only the grid knows where the file is. Since a
 name stands for one content, all grids of a process can share one table of those places.
 """
 
+import ast
 import hashlib
 import re
 from pathlib import Path
@@ -12,7 +13,13 @@ from typing import Self
 
 from robust_sgd.common.digests import text_digest
 from robust_sgd.common.fields import Frozen
-from robust_sgd.inputs.code import MOST_CODE_BYTES, hashed_text, with_neighbours
+from robust_sgd.inputs.code import (
+    MOST_CODE_BYTES,
+    code_used_by,
+    hashed_text,
+    parsed,
+    with_neighbours,
+)
 
 OWN_NAME = re.compile(r"[a-z0-9_-]{1,16}@[0-9a-f]{12}")
 MOST_DATA_BYTES = 10**9
@@ -47,6 +54,14 @@ class OwnFile(Frozen):
         code = hashed_text(function, sources)
         name = own_name(function, text_digest(function, *code))
         return cls(name=name, path=path, part=function, sources=tuple(sources.items()))
+
+    @property
+    def statements(self) -> dict[tuple[Path, int], ast.stmt]:
+        """The code that its function or class uses, by file and line."""
+        (main, source), *neighbours = self.sources
+        used = {main: code_used_by(self.part, parsed(main, source))}
+        used |= {path: parsed(path, source).body for path, source in neighbours}
+        return {(path.resolve(), each.lineno): each for path in used for each in used[path]}
 
 
 PLACES: dict[str, OwnFile] = {}

@@ -91,6 +91,8 @@ class Ledger:
             return
         if self.pending_losses:
             self.forget_what_was_zeroed()
+            if self.totals is None:  # any gradient so far is of no watched loss
+                self.gradients = {}
         while self.pending_losses:
             self.totals = self.pending_losses.popitem()[1] + (
                 0 if self.totals is None else self.totals

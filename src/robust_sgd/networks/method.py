@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     Objective = Tensor | Sequence[Tensor] | None
 
 Told = Literal["nothing", "the noise rate", "which labels are wrong", "the true labels"]
+HOW_TO_RELABEL = (
+    "To relabel, keep a copy, as in `self.labels = torch.tensor(task.labels)`, and use "
+    "`self.labels[batch.indices]` in the loss."
+)
 
 
 class Task(NamedTuple):
@@ -36,6 +40,9 @@ class Task(NamedTuple):
     """For how many epochs whole batches are kept, before `select` has a say."""
     one_pass: bool = False
     """Whether a step descends the losses that it selected by, without a second pass."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"task.{name} is read-only. {HOW_TO_RELABEL}")
 
     @property
     def epochs(self) -> int:

@@ -15,7 +15,7 @@ from robust_sgd.networks.ledger import Ledger, at_least_single
 ADAGRAD_EPSILON = 1e-10
 ROUNDING = 0.02
 """The most that rounding changes a gradient in half precision, as a share of it."""
-USE_WATCH = "Write loss = optimiser.watch(loss) before the backward pass"
+USE_WATCH = "Write loss = optimiser.watch(loss) before loss.backward()"
 SHARDED = (
     "Truncated needs the whole gradient, and cannot step on parameters that are sharded, as by "
     "FSDP or ZeroRedundancyOptimizer"

@@ -1,6 +1,8 @@
 """A column of a network table: a method and its own settings, under the name that it is given."""
 
+import ast
 import inspect
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Self
@@ -9,7 +11,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from robust_sgd.common.fields import Frozen, as_list, lower_case
-from robust_sgd.inputs.files import is_own, without_digest
+from robust_sgd.inputs.files import PLACES, is_own, without_digest
 from robust_sgd.networks.method import Task, overrides
 from robust_sgd.study.grids import Seeds, lower_keys, lower_text, points
 from robust_sgd.training.methods import LOSSES, ORACLE, SGD, canonical_name, kept_share_of, kind_of
@@ -22,13 +24,15 @@ NOT_GIVEN = ("task", "keep")
 IN_A_LABEL = ("selection", "model", "warmup", "oracle")
 """The settings that a method's label shows."""
 STEP_WORDS = {"adam": "Adam", "truncated_adagrad": "truncated AdaGrad"}
+HOOKS = ("loss", "select")
 NEEDS = {
     "warmup": "a kept fraction or a selection of your own; auto and self take it in `parameters`",
     "one_pass": "a kept fraction or a selection of your own",
     "selection": "a kept fraction",
     "oracle": "the method oracle",
+    **dict.fromkeys(HOOKS, "an objective that calls it"),
 }
-"""The settings that only some methods use, with what each needs."""
+"""The keys that only some methods use, with what each needs."""
 
 
 def method_label(
@@ -54,8 +58,7 @@ def label_of(spec: Spec) -> str:
 
 def is_set(settings: Mapping[str, Any], key: str) -> bool:
     """Whether the setting is there, with another value than its default."""
-    default = Settings.model_fields[key].default
-    return bool(lower_case(settings.get(key, default)) != default)
+    return key in settings and lower_case(settings[key]) != Settings.model_fields[key].default
 
 
 def canonical_column_name(value: object) -> str:
@@ -115,19 +118,32 @@ class Column(Frozen):
         if self.loss and overrides(kind, "loss"):
             raise ValueError(f"loss: {self.keep} is a loss already, so leave out keep")
         for key, needed in NEEDS.items():
-            if is_set(dict(self.settings), key) and not self.uses(key):
-                raise ValueError(f"{key}: {self.keep} would ignore it, since it needs {needed}")
+            if (getattr(self, key, None) or is_set(dict(self.settings), key)) and self.ignores(key):
+                raise ValueError(
+                    f"{key}: {without_digest(self.keep)} would ignore it, since it needs {needed}"
+                )
         is_another = self.name != self.keep or warmup or self.loss or self.select
         if is_a_method(self.name) and is_another:
             raise ValueError(f"name: {self.name} is the name of another method")
         return self
 
-    def uses(self, key: str) -> bool:
-        """Whether its method uses this setting of `NEEDS`."""
+    def takes(self, key: str) -> bool:
+        """Whether this setting of `NEEDS` is part of its runs' specs."""
         if key == "oracle":
             return self.keep == ORACLE
         has_own_selection = self.select or is_own(self.keep)
         return bool(kept_share_of(self.keep) or (has_own_selection and key != "selection"))
+
+    def ignores(self, key: str) -> bool:
+        """Whether this key of `NEEDS` can have no effect. A user's class is judged by its text."""
+        if key not in HOOKS and not self.takes(key):
+            return True
+        if self.keep not in PLACES:
+            return False
+        code = "\n".join(map(ast.unparse, PLACES[self.keep].statements.values()))
+        calls_hooks = "def objective" not in code or ".objective(" in code
+        selects = self.select or key in HOOKS or re.search(r"\bselect\b", code)
+        return not (f".{key}" in code or (calls_hooks and selects))
 
     @property
     def goes_by_its_name(self) -> bool:

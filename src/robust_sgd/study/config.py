@@ -75,7 +75,7 @@ class NetworkExperiment(Frozen):
             columns = [
                 each for grid in self.grids if is_set(dict(grid), key) for each in grid.columns
             ]
-            if columns and not any(each.uses(key) for each in columns):
+            if columns and all(each.ignores(key) for each in columns):
                 raise ValueError(f"{key}: no column would use it, since it needs {needed}")
         return self
 

@@ -9,7 +9,6 @@ import re
 from functools import cache
 from itertools import combinations
 
-from robust_sgd.inputs.code import code_used_by, parsed
 from robust_sgd.inputs.files import PLACES
 from robust_sgd.training.spec import Spec
 
@@ -26,17 +25,8 @@ def may_have_been_mistrained(spec: Spec) -> bool:
 
 
 @cache
-def statements_of(name: str) -> dict[tuple[object, int], ast.stmt]:
-    """The code that a name uses, by its file and its line."""
-    (main, source), *neighbours = PLACES[name].sources
-    used = {main: code_used_by(PLACES[name].part, parsed(main, source))}
-    used |= {path: parsed(path, source).body for path, source in neighbours}
-    return {(path.resolve(), each.lineno): each for path, body in used.items() for each in body}
-
-
-@cache
 def is_affected_method(name: str) -> bool:
-    for node in (node for each in statements_of(name).values() for node in ast.walk(each)):
+    for node in (node for each in PLACES[name].statements.values() for node in ast.walk(each)):
         match node:
             case ast.Name(id=word) | ast.Attribute(attr=word) | ast.keyword(arg=str(word)):
                 if word == "has_peer" or TRAINABLE.fullmatch(word):
@@ -54,7 +44,7 @@ def is_affected_method(name: str) -> bool:
 @cache
 def share_state(name: str, other: str) -> bool:
     """Whether both use a class or a global that can change, which they used to get a copy of."""
-    ours, theirs = statements_of(name), statements_of(other)
+    ours, theirs = PLACES[name].statements, PLACES[other].statements
     nodes = [node for each in (ours | theirs).values() for node in ast.walk(each)]
     rebinds = any(isinstance(node, ast.Global) for node in nodes)
     shared = (ours[place] for place in ours.keys() & theirs.keys())

@@ -156,9 +156,9 @@ class NetworkGrid(Settings, Grid):
         settings = self.model_dump(include=set(Settings.model_fields))
         if self.curves_for and (eps, column.name) in self.curves_for.places():
             settings["evaluate_every_epoch"] = True
-        if not column.uses("warmup"):
+        if not column.takes("warmup"):
             settings["warmup"] = 0
-        if not column.uses("oracle"):  # so that the other columns' records serve both oracles
+        if not column.takes("oracle"):  # so that the other columns' records serve both oracles
             del settings["oracle"]
         if network := dict(column.settings).get("architecture"):
             settings |= self.carried_over_to(architecture_named(str(lower_case(network))))

@@ -130,7 +130,9 @@ def own_noise(name: str, samples: Examples, classes: int, eps: float, seed: int)
     seed_own_code(seed, "corruption")
     found = function_named(name)(*map(np.copy, samples), eps, stream(seed, "corruption"))
     labels = as_array(found)
-    if labels.shape != samples.labels.shape or not np.isin(labels, range(classes)).all():
-        wanted = f"{len(samples.labels)} class numbers from 0 to {classes - 1}"
+    wanted = f"{len(samples.labels)} class numbers from 0 to {classes - 1}"
+    if labels.shape != samples.labels.shape:
         raise wrong_result(place_of(name), wanted, found)
+    if len(others := labels[~np.isin(labels, range(classes))]):
+        raise UserError(f"{place_of(name)} must return {wanted}, but one is {others[0]}")
     return labels.astype(np.int64)

@@ -1,6 +1,7 @@
 """One network run, from its spec to its metrics. It reads from top to bottom.
 
 `train` loads the data, starts the networks and the method, trains epoch by epoch, and measures.
+What one step does is in `Method.objective`, which an engine descends on each batch.
 """
 
 import math
@@ -23,7 +24,7 @@ from robust_sgd.networks.arrays import (
     hits,
     margins,
 )
-from robust_sgd.networks.method import Task
+from robust_sgd.networks.method import HOW_TO_RELABEL, Task
 from robust_sgd.training.assembly import (
     learning_rates,
     method_class,
@@ -63,8 +64,12 @@ class Outcome(NamedTuple):
 def train(
     spec: Spec, downloads: Path, engine: str, device: str, checkpoints: Checkpoints | None, log: Log
 ) -> Outcome:
-    """Train a spec, from its newest checkpoint if it has one. `log` gets a line for each epoch."""
-    unload()
+    """Train a spec, from its newest checkpoint if it has one. `log` gets a line for each epoch.
+
+    If a user's code turns out to remember more than a checkpoint holds, the run goes on without
+    checkpoints, and one that had resumed starts again.
+    """
+    unload()  # so that a user's files run afresh
     training = Training(spec, load_data(spec, downloads), engine, device)
     unsaved = training.unsaved_state() if checkpoints else None
     if resumed := checkpoints and checkpoints.newest(log):
@@ -167,13 +172,11 @@ class Training:
         if not self.history.diverged:
             self.method.end_epoch(network)
         if not np.array_equal(self.task.labels, self.examples.labels):
-            raise UserError(
-                f"{type(self.method).__name__} changed task.labels, which is read-only. To "
-                f"relabel, keep a copy, as in `self.labels = torch.tensor(task.labels)`, and use "
-                f"`self.labels[batch.indices]` in its loss."
-            )
+            name = type(self.method).__name__
+            raise UserError(f"{name} changed task.labels, which is read-only. {HOW_TO_RELABEL}")
 
     def kept(self) -> Integers:
+        """The samples that the method lets the next epoch draw its batches from."""
         try:
             return as_indices(self.method.kept, len(self.examples.labels))
         except ValueError as error:
@@ -233,7 +236,7 @@ class Training:
         """Measure the run. With held-out labels, the epoch that was best on them is tested."""
         spec, history, (inputs, labels) = self.spec, self.history, self.data.test
         if spec.own_code and not any(history.curves["kept_loss"]):
-            raise UserError(f"{spec.id} never took a step: its method kept no sample")
+            raise UserError(f"{spec.id} never took a step: it kept no sample, or gave no objective")
         network, picking = BetweenEpochs(self), dict[str, Any]()
         if len(self.held_out):
             picking["last_accuracy"] = percent(hits(self.engine.logits(inputs), labels))

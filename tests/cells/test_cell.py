@@ -23,8 +23,9 @@ def test_a_cell_is_retrained_every_time_and_changes_no_result(built):
     )
     assert report["paper"] == 97.03
 
-    # Outside the digests, as a fault in a reader would be.
-    built.edit("src/robust_sgd/training/datasets/built_in.py", "=MNIST_MOMENTS", "=[(0, 1)]")
+    # Outside the digests, as a fault in writing a record would be.
+    wrong = 'outcome.metrics | {"test_accuracy": 1}'
+    built.edit("src/robust_sgd/study/recording.py", "outcome.metrics", wrong)
     assert "Rerun:   different" in built.cli(*CELL, "--seed", "0", status=1)
     first = built.snapshot("results/reruns/table2/*/*")
     built.cli(*CELL, status=1)

@@ -78,6 +78,7 @@ def test_an_edit_to_any_file_that_trains_gives_a_new_digest(monkeypatch):
             "keep = 1",
             ["Coteaching", "MklSgd", "AtRandom", "ByLabel"],
         ),
+        ("training/datasets/built_in.py", "=MNIST_MOMENTS", "=[(0, 1)]", [*ENGINES]),
         ("training/data.py", 'told == "the true labels"', "told", [*ENGINES]),
     ],
 )

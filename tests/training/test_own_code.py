@@ -119,7 +119,7 @@ def test_an_import_that_cannot_be_followed_is_refused(folder, workspace):
 
 
 LOSS = """
-import importlib, pathlib, runpy, sys
+import importlib, pathlib, sys
 from torch.nn.functional import cross_entropy
 def choose(losses, labels): return [0]
 def network(shape, classes): return None
@@ -130,9 +130,10 @@ LOOKUPS = {
     "getattr(sys.modules[__name__], 'si' + 'gn')": "mine.py",
     "getattr(importlib.import_module(__name__), 'sign')": "mine.py",
     "getattr(__import__('mine'), 'sign')": "mine.py",
+    "getattr(system.modules[__name__], 'sign')": "mine.py",
     "loss.__globals__['sign']": "mine.py",
-    "runpy.run_path(pathlib.Path(__file__).with_name('hel' + 'per.py'))['sign']": "helper.py",
-    "runpy.run_path(pathlib.Path(__file__).parent / 'lib/helper.py')['sign']": "lib/helper.py",
+    "files.run_path(pathlib.Path(__file__).with_name('hel' + 'per.py'))['sign']": "helper.py",
+    "files.run_path(pathlib.Path(__file__).parent / 'lib/helper.py')['sign']": "lib/helper.py",
 }
 
 
@@ -141,7 +142,8 @@ def test_a_helper_that_is_looked_up_at_run_time_counts(folder, workspace, lookup
     file = folder / LOOKUPS[lookup]
     file.parent.mkdir(exist_ok=True)
     file.write_text("def sign(): return +1")
-    (folder / "mine.py").write_text(LOSS.format(lookup))
+    imports = "import runpy as files" if "run_path" in lookup else "import sys as system"
+    (folder / "mine.py").write_text(imports + LOSS.format(lookup))
     plain, record = trained(workspace, 0), trained(workspace, 1)
     assert record.metrics.test_loss == plain.metrics.test_loss
     file.write_text(file.read_text().replace("+1", "-1"))
@@ -149,9 +151,7 @@ def test_a_helper_that_is_looked_up_at_run_time_counts(folder, workspace, lookup
 
 
 def test_code_keeps_the_names_that_the_release_gave_it(folder):
-    (folder / "mine.py").write_text(
-        LOSS.format("getattr(logits.new_ones(()), 'abs')").replace("runpy, ", "")
-    )
+    (folder / "mine.py").write_text(LOSS.format("getattr(logits.new_ones(()), 'abs')"))
     assert OwnFile.of_code(folder / "mine.py", "loss").name == "loss@b7dd33f898e4"
     assert OwnFile.of_code(HOME / "examples/mine.py", "Bootstrap").name == "bootstrap@5051c3854894"
 

@@ -153,7 +153,7 @@ def test_the_gpu_benchmark_catches_a_device_that_steps_otherwise(monkeypatch, ra
         factor = rate if engine.device.index == 0 else 1
         return train(engine, examples, batches, masks, rule, factor * learning_rate)
 
-    method = benchmark["recipe_for"]("sgd", model=model)
+    method = benchmark["Column"]("sgd", model=model)
     assert benchmark["agrees"](method, "cpu:0", width=2)
     monkeypatch.setattr(TorchEngine, "train", faulty)
     assert not benchmark["agrees"](method, "cpu:0", width=2)

@@ -116,6 +116,10 @@ def words_in(code: ast.AST) -> set[str]:
             case ast.ImportFrom(module=str(module)):
                 words |= {start + each.name for each in node.names for start in (".", f"{module}.")}
                 words |= {module} & RUNS_FILES
+            case ast.alias(name="runpy"):
+                words.add("runpy")
+            case ast.Subscript(value=ast.Attribute(attr="modules")):  # whatever sys is called
+                words.add("sys.modules")
             case ast.Call(args=[]):
                 words.add(ast.unparse(node))
             case ast.Call(args=[ast.Name(id="__name__")]) if "import" in ast.unparse(node.func):

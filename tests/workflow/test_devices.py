@@ -139,7 +139,7 @@ def test_no_more_gpu_jobs_run_than_fit_or_than_the_user_allows(built, options, m
 def test_the_gpu_benchmark_runs_on_a_cpu_with_only_torch_and_numpy():
     options = ("--device", "cpu", "--width", "2", "--seconds", "0.01", "--runs", "1")
     output = python_without(HEAVY | {"numba"}, HOME / "benchmarks/gpu_step.py", *options)
-    assert output.count("the same samples: True") == 14
+    assert output.count("the same samples: True") == 15
     assert "1 at once" in output
 
 
@@ -149,9 +149,9 @@ def test_the_gpu_benchmark_catches_a_device_that_steps_otherwise(monkeypatch, ra
     benchmark = runpy.run_path(HOME / "benchmarks/gpu_step.py")
     train = TorchEngine.train
 
-    def faulty(engine, examples, batches, masks, rule, learning_rate):
-        factor = rate if engine.device.index == 0 else 1
-        return train(engine, examples, batches, masks, rule, factor * learning_rate)
+    def faulty(engine, method, examples, epoch):
+        method.learning_rates[0] *= rate if engine.device.index == 0 else 1
+        return train(engine, method, examples, epoch)
 
     method = benchmark["Column"]("sgd", model=model)
     assert benchmark["agrees"](method, "cpu:0", width=2)

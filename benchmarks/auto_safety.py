@@ -1,7 +1,7 @@
 """The panel on which `auto` is developed: data where it must help, and data where it could harm.
 
 Each row sets `auto` against SGD, or against `auto` with a warm-up of eight epochs. Its seeds start
-at 100, which no published comparison uses. The whole panel takes about two core-hours, and needs
+at 100, which no published test accuracy uses. The whole panel takes about two core-hours, and needs
 MNIST, CIFAR-10 and CIFAR-10N. A stopped one goes on where it was.
 """
 
@@ -43,7 +43,7 @@ def thirds(x, quantity):
 
 
 def data_sets():
-    """The first five are of the kinds that `auto` was developed on, and the rest are not."""
+    """Tables whose classes overlap or are rare, so that dropping hard samples could do harm."""
     rng = np.random.default_rng(0)
     return {
         "unequal-grades": grades(rng, [0.01, 0.04, 0.47, 0.87, 0.99]),

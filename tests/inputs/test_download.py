@@ -6,9 +6,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from robust_sgd.datasets import download
 
 from robust_sgd.common.errors import UserError
+from robust_sgd.inputs.downloads import fetching as download
 from robust_sgd.inputs.downloads.cifar import fetch_cifar
 from robust_sgd.inputs.downloads.fetching import RETRIES, fetch
 from robust_sgd.inputs.downloads.source import FOLDER_VARIABLE, Source

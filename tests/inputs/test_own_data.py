@@ -4,12 +4,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from robust_sgd.datasets.augmentation import flipped_and_cropped
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.inputs import csv_files, npz_files
 from robust_sgd.inputs.files import OwnFile, remember
 from robust_sgd.training.datasets.own import own_dataset
+from robust_sgd.training.epochs import flipped_and_cropped
 
 CLEAN = "size,kind,age\n1.5,cat,0.001\n2,dog,4\n3,cat,5\n4,dog,6\n"
 SAVED = {

@@ -148,18 +148,15 @@ def test_the_headline_on_human_labels_follows_whoever_leads(auto, leader):
     assert f"`auto` {auto}.0%" in headline.detail
 
 
-def test_the_headline_on_auto_counts_the_runs_that_drop_nothing():
-    changes = {
-        "claims": {"for": "2", "against": "5", "undecided": "0"},
-        "table4-medium": {"lowest": "61.04", "highest": "72.06"},
-    }
-
+@pytest.mark.parametrize("outdated", [True, False])
+def test_a_headline_marks_an_accuracy_of_an_earlier_definition(outdated):
     def rows(name):
-        return [row | changes.get(name, {}) for row in ResultFiles(CHECKOUT, name).rows()]
+        changes = {"mean": "61.04", "outdated": str(outdated)} if name == "cifar10n" else {}
+        return [row | changes for row in ResultFiles(CHECKOUT, name).rows()]
 
-    [detail] = [each.detail for each in headlines(rows) if each.evidence == "auto-beats-rivals"]
-    assert "no label dropped in 5 of 7 runs" in detail
-    assert "between 61.0% and 72.1%" in detail
+    [detail] = [each.detail for each in headlines(rows) if each.evidence == "human-rivals"]
+    assert "`auto` 61.0%" in detail
+    assert ("`auto` 61.0% ‡" in detail) == outdated
 
 
 @pytest.mark.parametrize("mean", ["", "47.04"])

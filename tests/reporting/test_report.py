@@ -122,7 +122,7 @@ def a_figure_opens_and_leads_to_its_code(page):
     assert re.search(r"(?s)reproduce mkl-fig3.*steps: 100000.*median", view.inner_text())
     assert "MKL-SGD, k = 2" in view.locator("table").inner_text()
     view.get_by_text("study.trials.run_trials").click()
-    code = page.locator("[id='code-experiments.trials.run_trials']")
+    code = page.locator("[id='code-study.trials.run_trials']")
     is_at_the_top(page, code)
     assert code.inner_text().startswith("def run_trials")
 

@@ -186,9 +186,9 @@ early stopping, the accuracies are as follows, with half their 95% interval wher
 seeds: #data.human.join(", "). The claim that the clustering gains there
 #verdict("human-clustering").
 
-On CIFAR-10 with simulated noise, the claim that `auto` beats SGD #verdict("auto-cifar"). Our CIFAR-10 and
-CIFAR-10N runs of `auto` and co-teaching, marked ‡, come from earlier definitions of both. That `auto` waited eight
-epochs, by which time ResNet-18 had often memorised the wrong labels.
+On CIFAR-10 with simulated noise, the claim that `auto` beats SGD #verdict("auto-cifar"). On all 50,000 images
+and on CIFAR-10N, the runs of `auto` and co-teaching, marked ‡, come from earlier definitions. That `auto`
+waited eight epochs, by which time a network can have memorised the wrong labels.
 
 *Both methods together.* Neither source combines them. Selection handles the outliers and truncation
 the step size (@both). The obvious rival is a truncated step on a robust loss, so we ran that too.

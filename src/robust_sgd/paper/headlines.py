@@ -270,8 +270,8 @@ LIMITS = [
     "shown. Its rivals had a search of nine settings on MNIST, and none on CIFAR-10N but a "
     "second length of ITLM's rounds. That favours `auto`.",
     "`cifar10n` is our one experiment with labels that people got wrong.",
-    "The CIFAR-10 and CIFAR-10N runs of `auto` and co-teaching, marked ‡, come from earlier "
-    "definitions of both. That `auto` waited eight epochs, and often dropped nothing.",
+    "In `table4-medium` and `cifar10n`, the runs of `auto` and co-teaching, marked ‡, come from "
+    "earlier definitions. That `auto` waited eight epochs, and sometimes dropped nothing.",
     "In `table4-long`, the paper's schedule with a small network, the grid has one seed.",
     "That MKL-SGD loses classes on CIFAR-10 may depend on our choice to run the kept samples "
     "through BatchNorm again. The one run of `table4-long` that does not do so ends with no class "

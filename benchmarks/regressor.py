@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from robust_sgd.convex.problems import chosen, regression
 from robust_sgd.estimators import MKLRegressor
+from robust_sgd.inputs.files import Roles
 from robust_sgd.inputs.tables import read_table
 from robust_sgd.study.provenance import processor
 
@@ -32,8 +33,8 @@ def real_tables(more):
         "Cars": (cars[:, :7].astype(float), cars[:, -1].astype(float)),
     }
     for path, _, target in (each.rpartition(":") for each in more):
-        table = read_table(Path(path), target)
-        tables[Path(path).stem] = table.encoded(slice(None)), table.numeric_targets()
+        table = read_table(Path(path), Roles(target))
+        tables[Path(path).stem] = table.features().plain(), table.numeric_targets()
     return tables
 
 

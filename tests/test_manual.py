@@ -108,7 +108,7 @@ def test_the_walk_from_a_messy_table_to_a_report_that_can_be_handed_over(tmp_pat
     robust_sgd("reproduce", "--config-file", "other.yaml", "--directory", ".", cwd=folder)
     report = (folder / "results/report-cellar.html").read_text()
     for text in (*said[:2], report):
-        assert "Left out: bottle (row numbers), remark (free text)" in text
+        assert "Left out: bottle (row numbers)." in text
     assert "ELR" in report
 
     shutil.unpack_archive(shutil.make_archive(folder, "zip", folder), theirs := tmp_path / "theirs")

@@ -30,6 +30,13 @@ def test_on_a_raw_table_it_finds_the_truth_and_marks_exactly_the_outliers(outlie
     assert np.array_equal(model.outliers_, abs(data.A @ data.truth - data.b) > 1e-9)
 
 
+def test_exact_rows_are_no_outliers_beside_a_unix_time():
+    rng = np.random.default_rng(0)
+    milliseconds, other = rng.integers(20_000, size=300), rng.normal(size=300)
+    model = MKLRegressor().fit(np.c_[milliseconds + 1.7e12, other], milliseconds / 1000 + other)
+    assert not model.outliers_.any()
+
+
 def test_on_clean_data_it_is_least_squares_even_with_rare_constant_or_repeated_columns():
     data = problem(samples=5000, noise_variance=1)
     rare = np.arange(5000) % 100 == 0

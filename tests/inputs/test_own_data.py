@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from robust_sgd.common.errors import UserError
-from robust_sgd.inputs import csv_files, npz_files
-from robust_sgd.inputs.files import OwnFile, remember
+from robust_sgd.inputs import npz_files, table_files
+from robust_sgd.inputs.files import OwnFile, Roles, remember
 from robust_sgd.training.datasets.own import own_dataset
 from robust_sgd.training.epochs import flipped_and_cropped
 
@@ -22,32 +22,38 @@ SAVED = {
     "a title": "Pets, 2024\n\n" + CLEAN,
     "a header that is repeated": CLEAN.replace("3,cat", "size,kind,age\n3,cat"),
     "a nameless index": ",size,kind,age\n0,1.5,cat,0.001\n1,2,dog,4\n2,3,cat,5\n3,4,dog,6\n",
+    "a header that R wrote short": "size,kind,age\n"
+    + "".join(f'"{row}",{line}\n' for row, line in enumerate(CLEAN.split()[1:], 1)),
+    "a separator after each row": CLEAN.replace("\n", ",\n").replace("age,", "age"),
     "spaces": CLEAN.replace(",", " , "),
     "other case and 1e-3": CLEAN.replace("kind", "KIND")
     .replace("3,cat", "3,Cat")
     .replace("0.001", "1e-3"),
 }
 REFUSED = {
-    "row 3, column 'kind': the value is missing": CLEAN.replace("2,dog", "2,NA"),
+    "row 3, column 'kind': 'NA' marks a missing value": CLEAN.replace("2,dog", "2,NA"),
     "row 4, column 'size': 'three' is not a number": CLEAN.replace("3,", "three,"),
     "row 2, column 'size': 'inf' is not a number": CLEAN.replace("1.5", "inf"),
     "expected a header with the column 'kind'": CLEAN.replace("kind", "sort"),
-    "Expected 3 fields in line 5, saw 4": CLEAN.replace("dog,6", "dog,6,5"),
+    "row 5 has 4 cells, for 3 names": CLEAN.replace("dog,6", "dog,6,5"),
     "the labels 1.1 and 1.10": CLEAN.replace("cat", "1.1").replace("dog", "1.10"),
     "the labels 1 and 01": CLEAN.replace("cat", "1").replace("dog", "01"),
-    "the comma in 1,234 may mark decimals or thousands": "size;kind\n1,234;cat\n5;dog\n",
+    "'1,234' may have decimals or thousands": "size;kind\n1,234;cat\n5;dog\n",
     "two columns are named 'age'": CLEAN.replace("size", "Age"),
     "the class 'eel' has one sample": CLEAN + "1,eel,1\n",
     "has only the class 'cat'": CLEAN.replace("dog", "cat"),
     "0,5 in row 3 and 1.25 in row 2": "size;kind\n1.25;cat\n0,5;dog\n",
     "has a header and no rows": "size,kind\n",
-    "is empty": "",
+    "but found nothing": "",
+    "within the limit of 30 rows": "A title\n" * 30 + CLEAN,
+    "row 2: a cell starts with a quote": 'note,kind\n"a,cat\nb,dog\nc,cat\n"d,dog\ne,cat\n',
+    "row 3: a cell starts with a quote": 'kind,note\ncat,a\ndog,"b\ncat,c\ndog,d\n',
 }
 
 
-def from_csv(folder, text, encoding="utf-8"):
+def from_csv(folder, text, encoding="utf-8", **roles):
     (folder / "pets.csv").write_bytes(text.encode(encoding))
-    return own_dataset(remember(OwnFile.of_data(folder / "pets.csv", "kind")).name)
+    return own_dataset(remember(OwnFile.of_data(folder / "pets.csv", Roles("kind", **roles))).name)
 
 
 def from_arrays(folder, **arrays):
@@ -72,8 +78,8 @@ def test_a_bad_csv_is_refused_with_its_place(tmp_path, cause):
 def test_another_encoding_and_too_large_a_file_are_named(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="not UTF-8 text"):
         from_csv(tmp_path, CLEAN, "utf-16")
-    monkeypatch.setattr(csv_files, "MOST_BYTES", 10)
-    with pytest.raises(UserError, match="the limit for a CSV is 10"):
+    monkeypatch.setattr(table_files, "MOST_BYTES", 10)
+    with pytest.raises(UserError, match="the limit for a table is 10"):
         from_csv(tmp_path, CLEAN + "\n")
     monkeypatch.setattr(npz_files, "MOST_DATA_BYTES", 10)
     with pytest.raises(UserError, match="unpacks to"):
@@ -93,6 +99,7 @@ X, Y = np.arange(8.0).reshape(4, 2), np.array([0, 0, 1, 1])
         ({"x_train": X * 1e200}, r"x_train holds 7e\+200, and the limit"),
         ({"x_train": np.arange(2000), "y_train": np.arange(2000)}, "2,000 classes, and the limit"),
         ({"x_train": np.ones((4, 400, 400)) * X[:, :1, None]}, "images of 400 × 400 pixels"),
+        ({"x_train": np.ones((4, 500_001), bool)}, "500,001 numbers, and the limit is 500,000"),
         ({"x_test": X}, "has no array y_test"),
         ({"x_test": X[:, :1], "y_test": Y}, "one of x_test has"),
         ({"x_test": X, "y_test": 0 * Y}, "the class '1' is absent from y_test"),
@@ -119,6 +126,29 @@ def test_equal_rows_stay_on_one_side_of_the_split(tmp_path):
     training, test = from_arrays(tmp_path, x_train=x, y_train=y).read(tmp_path)
     assert len(test.labels) == 60
     assert not set(training.inputs[:, 0]) & set(test.inputs[:, 0])
+
+
+@pytest.mark.parametrize(("name", "roles"), [("patient_id", {}), ("who", {"group": "WHO"})])
+def test_the_rows_of_a_group_stay_on_one_side_of_the_split(tmp_path, name, roles):
+    rows = (f"P{i // 5},{i // 5 + i % 5 / 10},{'ab'[i // 5 % 2]}\n" for i in range(200))
+    data = from_csv(tmp_path, f"{name},size,kind\n" + "".join(rows), **roles)
+    training, test = (set(part.inputs[:, 0] // 1) for part in data.read(tmp_path))
+    assert (len(training), len(test), training & test) == (32, 8, set())
+    assert f"Kept on one side of every split: {name}." in data.summary
+
+
+def test_a_cell_may_have_several_lines(tmp_path):
+    rows = (f'"Dear all,\nthis is {i}, I think",{"ab"[i % 2]}\n' for i in range(30))
+    assert from_csv(tmp_path, "note,kind\n" + "".join(rows)).contents.train_size == 24
+
+
+def test_a_study_gets_the_signal_in_a_text_and_hashes_the_text_itself(tmp_path):
+    rows = [f"note {i} says {['purrs', 'barks'][i % 2]},{'ab'[i % 2]}\n" for i in range(60)]
+    data = from_csv(tmp_path, "note,kind\n" + "".join(rows))
+    (x, y), (x_test, y_test) = ((data.prepare(x), y) for x, y in data.read(tmp_path))
+    assert (y[(x_test @ x.T).argmax(axis=1)] == y_test).all()
+    other = from_csv(tmp_path, "note,kind\n" + "".join(rows).replace("says", "said"))
+    assert other.contents.data_hash != data.contents.data_hash
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_the_reference_runs_use_every_method_setting_network_and_engine():
     assert {grid.engine_for(spec) for spec, grid in runs} == set(ENGINES)
     assert {key for spec, _ in runs for key in spec.model_dump(exclude_defaults=True)} == set(
         Spec.model_fields
-    )
+    ) - {"encoder"}  # which needs a download, and counts by the data's hash
 
 
 def test_training_takes_nothing_but_data_and_plumbing_from_outside_its_digest():
@@ -41,7 +41,8 @@ def test_training_takes_nothing_but_data_and_plumbing_from_outside_its_digest():
     outside = {each for module in inside for each in imports_of(module)} - inside
     assert {name.removeprefix("robust_sgd.") for name in outside} == {
         *("common.digests", "common.errors", "common.fields", "common.files"),
-        *("inputs.downloads.source", "inputs.files", "inputs.samples"),
+        *("inputs.downloads.source", "inputs.files", "inputs.samples", "inputs.tables"),
+        *("inputs.encoders", "inputs.features"),
     }
 
 

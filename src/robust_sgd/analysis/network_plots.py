@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from robust_sgd.analysis import style
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.inputs.files import is_own
 from robust_sgd.study.columns import method_label
-from robust_sgd.training.datasets import dataset_label
+from robust_sgd.training.datasets import dataset_label, score_name
 from robust_sgd.training.noise import noise_words
 
 if TYPE_CHECKING:
@@ -44,6 +45,11 @@ def methods(rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]
 def panel_title(dataset: str, noise: str, eps: float | None, *more: str) -> str:
     parts = dataset_label(dataset), noise_words(noise, eps), *more
     return style.plain(", ".join(filter(None, parts)))
+
+
+def score_label(rows: pd.DataFrame) -> str:
+    """The axis label for the accuracies in these rows of one data set and noise."""
+    return textwrap.fill(f"{score_name(rows.dataset.iloc[0], rows.noise.iloc[0])} (%)", 25)
 
 
 def with_notes(caption: str, table: pd.DataFrame) -> str:
@@ -83,7 +89,9 @@ def draw_curves(table: pd.DataFrame, names: Mapping[str, str] = CURVE_NAMES) -> 
         title = panel_title(dataset, noise, eps, variant, seed_words(cells.n))
         style.scale_title(row[(len(row) - 1) // 2], title, scale)
         for axes, (metric, name) in zip(row, names.items(), strict=True):
-            axes.set(xlabel="Epoch", ylabel=name)
+            axes.set(
+                xlabel="Epoch", ylabel=score_label(cells) if metric == "test_accuracy" else name
+            )
             axes.xaxis.get_major_locator().set_params(integer=True)
             for curve, look in methods(cells[cells.metric == metric]):
                 draw_curve(axes, curve, look)
@@ -110,7 +118,7 @@ def draw_by_noise_rate(table: pd.DataFrame) -> Drawing:
     panels = table.groupby(["dataset", "noise", "variant"], sort=False)
     figure, grid = style.wrapped_panels(len(panels), sharey=True)
     for axes, ((dataset, noise, variant), cells) in zip(grid, panels, strict=True):
-        axes.set(title=panel_title(dataset, noise, None, variant), ylabel="Test accuracy (%)")
+        axes.set(title=panel_title(dataset, noise, None, variant), ylabel=score_label(cells))
         # The measured share, since a mapping or a user's noise corrupts fewer labels than ε.
         shares = cells.groupby("eps").noise_rate.transform("mean").fillna(cells.eps).round(2)
         axes.set(xlabel="Share of wrong labels", xticks=shares.unique())
@@ -135,7 +143,7 @@ def draw_by_method(table: pd.DataFrame, labels: Mapping[str, str] | None = None)
     for axes, ((_, noise, _, variant), cells) in zip(grid, panels, strict=True):
         share, title = cells.noise_rate.mean(), variant or noise_words(noise, None)
         wrong = f"\n{share:.0%} wrong labels" if share >= 0 else ""
-        axes.set(title=style.plain(title) + wrong, xlabel="Test accuracy (%)")
+        axes.set(title=style.plain(title) + wrong, xlabel=score_label(cells))
         for cell, look in methods(cells):
             place, mean = names.index(cell.method.iloc[0]), cell["mean"].iloc[0]
             seeds = seeds_of(cell).iloc[0]
@@ -157,7 +165,7 @@ def draw_learning_rates(table: pd.DataFrame) -> Drawing:
     for axes, ((dataset, noise, eps, rest), cells) in zip(grid, panels, strict=True):
         title = panel_title(dataset, noise, eps, rest)
         axes.set(title=title, xscale="log")
-        axes.set(xlabel="Initial learning rate", ylabel="Test accuracy (%)")
+        axes.set(xlabel="Initial learning rate", ylabel=score_label(cells))
         lines = list(methods(cells.sort_values("learning_rate", kind="stable")))
         for place, (line, look) in enumerate(lines):
             rates = line.learning_rate * 1.05 ** (place - (len(lines) - 1) / 2)

@@ -15,7 +15,7 @@ from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import Estimate, interval, two_groups
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
 from robust_sgd.common.words import by_count, counted
-from robust_sgd.training.datasets import dataset_label
+from robust_sgd.training.datasets import dataset_label, score_name
 from robust_sgd.training.noise import is_simulated, mapping_of
 
 Curve = list[float | None]
@@ -251,7 +251,8 @@ def basis(cell: Cell) -> str:
 
 def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> Sheet:
     lines: dict[str, Line] = {"ours": our_value}
-    legend = ["Test accuracy in percent after the last epoch."]
+    scores = dict.fromkeys(score_name(cell.spec.dataset, cell.spec.noise) for cell in cells)
+    legend = [f"{', or '.join(scores).capitalize()} in percent after the last epoch."]
     holding_out = (each for each in cells if each.spec.validation or each.spec.kind.held_out_share)
     if picking := dict.fromkeys(cell.label for cell in holding_out):
         legend.append(f"Tested at the epoch that is best on held-out labels: {', '.join(picking)}.")

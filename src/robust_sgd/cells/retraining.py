@@ -22,12 +22,9 @@ from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.study.records import Record, read_record
 from robust_sgd.study.runs import Run
-from robust_sgd.study.sample_files import labels_file
 from robust_sgd.study.store import Stored
-from robust_sgd.training.data import downloads_of
 from robust_sgd.training.spec import Spec
-from robust_sgd.workflow.jobs.data import fetch_dataset
-from robust_sgd.workflow.jobs.training import compile_engine, train_network, write_labels
+from robust_sgd.workflow.jobs.training import compile_engine, prepare_data, train_network
 from robust_sgd.workflow.locking import lock_folder
 from robust_sgd.workflow.plan import Plan
 from robust_sgd.workflow.running import run_workflow
@@ -36,12 +33,9 @@ from robust_sgd.workflow.running import run_workflow
 def train_here(plan: Plan, run: Run, record: Path) -> None:
     """Fetch a run's data, train it in this process, and write its record to the path `record`."""
     plan.gpus_for([run])
-    with FileLock(plan.workspace.results / "data.lock"):  # many of these may start at once
-        for name in downloads_of(run.spec):
-            fetch_dataset(plan.workspace, name)
-        if not labels_file(plan.workspace, run.spec).exists():
-            write_labels(plan.workspace, run.spec)
-        if run.engine == "fused":
+    prepare_data(plan.workspace, run.spec)
+    if run.engine == "fused":
+        with FileLock(plan.workspace.results / "engine.lock"):
             compile_engine(plan.workspace)
     train_network(plan.workspace, run.spec, run.engine, plan.device_for(run), record)
 

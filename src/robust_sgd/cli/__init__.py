@@ -15,7 +15,7 @@ from robust_sgd.cli.publish import publish
 from robust_sgd.cli.reproduce import reproduce
 from robust_sgd.cli.shared import new_app, run_app
 from robust_sgd.cli.show import show
-from robust_sgd.cli.suspects import suspects
+from robust_sgd.cli.suspects import relabel, suspects
 
 app = new_app(
     help="A reproducible replication of MKL-SGD and aProx.",
@@ -28,7 +28,10 @@ app.command()(publish)
 app.command()(show)
 app.command()(cell)
 app.command()(audit)
-app.command(short_help="List the rows of a table whose label is probably wrong.")(suspects)
+app.command(short_help="List the rows of a table, or the images, whose label is probably wrong.")(
+    suspects
+)
+app.command(short_help="Apply corrected labels to a copy of the data.")(relabel)
 
 
 def print_version(asked: bool) -> None:

@@ -1,4 +1,4 @@
-import sys
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -6,37 +6,87 @@ import typer
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.files import write_atomically
+from robust_sgd.common.words import counted
+
+Data = Annotated[Path, typer.Argument(metavar="FILE_OR_FOLDER", exists=True)]
+Target = Annotated[str, typer.Option(metavar="COLUMN", help="The labels of a table.")]
+
+
+def check_outputs(inputs: list[Path], *outputs: Path | None) -> None:
+    """Refuse, before any work, to write over an input or to write two outputs into one file."""
+    taken = list(inputs)
+    for output in filter(None, outputs):
+        for other in taken:
+            are_linked = output.exists() and other.exists() and output.samefile(other)
+            if are_linked or output.resolve() == other.resolve():
+                raise UserError(f"Writing {output} would overwrite {other}. Name another file.")
+        output.parent.mkdir(parents=True, exist_ok=True)
+        taken.append(output)
 
 
 def suspects(
-    file: Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)],
+    file: Data,
     output: Annotated[Path, typer.Option(metavar="OUT.csv", dir_okay=False, help="The list.")],
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="The labels of a CSV file.")] = "",
+    target: Target = "",
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Leave it out. May be repeated.")
     ] = None,
+    use: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A feature. May be repeated.")
+    ] = None,
+    group: Annotated[
+        str, typer.Option(metavar="COLUMN", help="Rows with one value share a fold.")
+    ] = "",
+    encoder: Annotated[
+        str, typer.Option(metavar="NAME_OR_FOLDER", help="A model that embeds images or texts.")
+    ] = "",
+    page: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT.html", dir_okay=False, help="A page to correct the labels on."),
+    ] = None,
 ) -> None:
-    """Rank the rows of a .csv or .npz file by how suspect their label is.
+    """Rank the rows of a table or .npz file, or a folder's images, by how suspect their label is.
 
     For example: robust-sgd suspects birds.csv --target species --output check.csv
     """
-    if output.exists() and output.samefile(file):
-        raise UserError(f"--output would overwrite {file}. Name another file.")
-    if file.suffix.lower() == ".npz" and (target or ignore):
-        raise UserError("--target and --ignore name columns of a CSV file. An .npz has y_train.")
-    if file.suffix.lower() != ".npz" and not target.strip():
-        raise UserError(f"Say which column of {file} holds the labels, with --target COLUMN.")
-    from tqdm import tqdm
-
+    check_outputs([file], output, page)
+    from robust_sgd.inputs.files import Roles
     from robust_sgd.inputs.samples import read_samples
-    from robust_sgd.suspects import ranking
-    from robust_sgd.suspects.predictions import FITS
+    from robust_sgd.suspects.finding import suspects_among
+    from robust_sgd.suspects.listing import as_csv
 
-    samples = read_samples(file, target.strip(), ignore=tuple(map(str.strip, ignore or ())))
-    ranking.check_size(file, samples)
-    output.parent.mkdir(parents=True, exist_ok=True)  # to fail now, and not after the work
+    roles = Roles(target.strip(), "", tuple(ignore or ()), tuple(use or ()), group)
+    samples = read_samples(file, roles)
     print(samples.summary, flush=True)
-    with tqdm(total=FITS, unit="model", leave=False, disable=not sys.stderr.isatty()) as bar:
-        lines = ranking.ranked(samples, bar.update)
-    write_atomically(output, ranking.as_csv(lines))
-    print(f"{ranking.summary(lines)}\nThe list, most suspicious first: {output}")
+    lines = suspects_among(samples, encoder)
+    write_atomically(output, as_csv(lines))
+    print(lines.attrs["summary"].removeprefix(f"{samples.summary}\n"))
+    print(f"The list, most suspicious first: {output}")
+    if page:
+        from robust_sgd.suspects.page import review_page
+
+        copy = f"{file.resolve().stem}-corrected{'.csv' if file.is_dir() else file.suffix}"
+        command = ["robust-sgd", "relabel", str(file), *(["--target", target] if target else [])]
+        command += ["--corrections", "corrections.csv", "--output", str(file.parent / copy)]
+        write_atomically(page, review_page(samples, lines, shlex.join(command)))
+        print(f"The page, to look at the flagged rows and correct them: {page}")
+
+
+def relabel(
+    file: Data,
+    corrections: Annotated[
+        Path,
+        typer.Option(
+            metavar="FIXES.csv", exists=True, dir_okay=False, help="The columns row and new_label."
+        ),
+    ],
+    output: Annotated[Path, typer.Option(metavar="NEW", dir_okay=False, help="The copy.")],
+    target: Target = "",
+) -> None:
+    """Apply corrected labels to a copy of the data. For a folder, that is a CSV of its images."""
+    check_outputs([file, corrections], output)
+    from robust_sgd.suspects.relabelling import relabelled
+
+    content, count = relabelled(file, target.strip(), corrections, output)
+    write_atomically(output, content)
+    print(f"{output} is a copy of {file} with {counted(count, 'label')} changed.")

@@ -71,10 +71,14 @@ class MKLRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         size = max(SEARCH_ROWS, SEARCH_ROWS_A_COLUMN * table.shape[1])
         some = used.take(rng.permutation(len(used.b))[:size])
         units = Units.of(used, some, bool(self.fit_intercept))
-        fit, deviation = robust_fit(units.applied(used), size, k, rng)
+        rows = units.applied(raw)
+        fit, deviation = robust_fit(
+            rows if used is raw else rows.take(raw.counts > 0), size, k, rng
+        )
         self.coef_, self.intercept_ = units.undone(fit)
         self.scale_ = float(deviation * units.scales[-1])
-        self.outliers_ = np.abs(raw.residuals(self.coef_) - self.intercept_) > CUT_OFF * self.scale_
+        # From the centred rows, since an offset such as a Unix time would round the residuals.
+        self.outliers_ = np.abs(rows.residuals(fit)) > CUT_OFF * deviation
         return self
 
     def predict(self, X: ArrayLike) -> Array:

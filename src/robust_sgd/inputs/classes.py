@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ def class_key(name: str) -> Any:
 
 
 def numbered(
-    path: Path, parts: Sequence[NDArray[Any]]
+    path: str, parts: Sequence[NDArray[Any]]
 ) -> tuple[tuple[str, ...], list[NDArray[np.int64]]]:
     """Return the class names, and each label array in `parts` converted to class indices.
 

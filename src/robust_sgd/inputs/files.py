@@ -7,9 +7,13 @@ for one content, all grids of a process can share one table of paths, `PLACES`.
 
 import ast
 import hashlib
+import os
 import re
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from robust_sgd.common.digests import text_digest
 from robust_sgd.common.fields import Frozen
@@ -23,28 +27,46 @@ from robust_sgd.inputs.code import (
 
 OWN_NAME = re.compile(r"[a-z0-9_-]{1,16}@[0-9a-f]{12}")
 MOST_DATA_BYTES = 10**9
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
+Picture = Path | NDArray[np.uint8]
+"""An image file, or an array of pixels with its channels last."""
+
+
+class Roles(NamedTuple):
+    """What a user says about the columns of a table, by the names of the config's keys."""
+
+    target: str = ""
+    true_target: str = ""
+    ignore: tuple[str, ...] = ()
+    use: tuple[str, ...] = ()
+    group: str = ""
+
+
+NO_ROLES = Roles()
 
 
 class OwnFile(Frozen):
     name: str
     path: Path
     part: str = ""
-    """The name of the function or class in a code file, or of the target column of a table."""
-    true_target: str = ""
-    ignore: tuple[str, ...] = ()
+    """The name of the function or class in a code file."""
+    roles: Roles = NO_ROLES
     sources: tuple[tuple[Path, bytes], ...] = ()
     """The path and content of the code file and its imports. Runs execute these stored bytes."""
 
     @classmethod
-    def of_data(
-        cls, path: Path, target: str = "", true_target: str = "", ignore: tuple[str, ...] = ()
-    ) -> Self:
-        check_file(path, MOST_DATA_BYTES)
-        with path.open("rb") as file:
-            content = hashlib.file_digest(file, "sha256").hexdigest()
-        others = [true_target, *sorted(ignore)] if true_target or ignore else []
-        name = own_name(path.stem, text_digest(content, *map(str.lower, [target, *others])))
-        return cls(name=name, path=path, part=target, true_target=true_target, ignore=ignore)
+    def of_data(cls, path: Path, roles: Roles = NO_ROLES) -> Self:
+        """Describe a data file, or a folder of images by the names of its files."""
+        if path.is_dir():
+            content = text_digest(*(file.relative_to(path).as_posix() for file in files_in(path)))
+        else:
+            check_file(path, MOST_DATA_BYTES)
+            content = content_key(path).hex()
+        target, truth, ignore, use, group = roles
+        words = [target, truth, *sorted(ignore)] if truth or ignore else [target]
+        words += [repr((sorted(use), group))] if use or group else []
+        name = own_name(path.stem, text_digest(content, *map(str.lower, words)))
+        return cls(name=name, path=path, roles=roles)
 
     @classmethod
     def of_code(cls, path: Path, function: str) -> Self:
@@ -90,3 +112,21 @@ def check_file(path: Path, most_bytes: int) -> None:
         raise ValueError(f"there is no file {path}. Paths start at the config file's folder")
     if (size := path.stat().st_size) > most_bytes:
         raise ValueError(f"{path} has {size:,} bytes, and the limit is {most_bytes:,}")
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All files under `folder`, in order, except hidden ones such as `.DS_Store`."""
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = (name for name in folders if not name.startswith((".", "__MACOSX")))
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
+def content_key(item: Picture | str) -> bytes:
+    """A hash of an image's or a text's content."""
+    if isinstance(item, Path):
+        with item.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    content = item.encode() if isinstance(item, str) else b"%a" % (item.shape,) + item.tobytes()
+    return hashlib.sha256(content).digest()

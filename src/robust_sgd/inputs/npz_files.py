@@ -14,6 +14,7 @@ from robust_sgd.inputs.files import MOST_DATA_BYTES
 NAMES = ("x_train", "y_train", "x_test", "y_test")
 LARGEST = 1e30
 """The largest magnitude that an input may have, since networks compute in single precision."""
+MOST_NUMBERS_A_SAMPLE = 500_000
 TRUTH = "y_train_true"
 
 
@@ -67,7 +68,7 @@ def unread_arrays(path: Path) -> list[str]:
         return [name for name in file if name.lower() not in (*NAMES, TRUTH)]
 
 
-def part_of(path: Path, arrays: dict[str, NDArray[Any]], x: str, y: str) -> Part:
+def part_of(path: Path | str, arrays: dict[str, NDArray[Any]], x: str, y: str) -> Part:
     inputs, targets = arrays[x], arrays[y]
     if inputs.dtype.kind not in "buif" or not inputs.ndim or not inputs.size:
         raise UserError(f"{path}: {x} must hold real numbers, with a row for each sample")
@@ -79,6 +80,9 @@ def part_of(path: Path, arrays: dict[str, NDArray[Any]], x: str, y: str) -> Part
         raise UserError(
             f"{path}: {y} must hold one number or name a sample, but has shape {targets.shape}"
         )
+    if (size := inputs[0].size) > MOST_NUMBERS_A_SAMPLE:
+        limit = f"the limit is {MOST_NUMBERS_A_SAMPLE:,}"
+        raise UserError(f"{path}: a sample of {x} has {size:,} numbers, and {limit}")
     if len(inputs) != len(targets):
         raise UserError(f"{path}: {x} has {len(inputs)} samples, but {y} has {len(targets)}")
     for name, values in {x: inputs, y: targets}.items():

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robust_sgd.common.errors import UserError
+from robust_sgd.inputs.features import Features
 from robust_sgd.inputs.files import PLACES
 from robust_sgd.inputs.npz_files import read_npz, unread_arrays
-from robust_sgd.inputs.samples import groups_of
 
 DIABETES = "diabetes"
 LEAST_ROWS, MOST_COLUMNS = 10, 1000
@@ -21,14 +21,14 @@ class RegressionTable(NamedTuple):
     """A function that fits the feature encoding on the given rows, and returns all rows encoded."""
     targets: NDArray[np.float64]
     groups: NDArray[np.int64]
-    """A group id for each row. Rows with identical features share an id."""
+    """A group id for each row. The rows of a group stay on one side of the split."""
     test_rows: int = 0
     """How many of the last rows the file sets apart for testing."""
     summary: str = ""
 
 
 def of_arrays(rows: NDArray[np.float64], targets: NDArray[np.float64]) -> RegressionTable:
-    return RegressionTable(lambda _: rows, targets, groups_of(rows))
+    return RegressionTable(lambda _: rows, targets, Features(rows).groups())
 
 
 @cache
@@ -50,11 +50,16 @@ def table_named(name: str) -> RegressionTable:
             summary=unread and f"{file.path.name} has arrays that are not read: {unread}.",
         )
     else:
-        from robust_sgd.inputs.tables import read_table  # which loads pandas
+        from robust_sgd.inputs.tables import table_of  # which loads pandas
 
-        read = read_table(file.path, file.part, file.true_target, file.ignore)
+        read = table_of(file)
+        if (features := read.features()).images:
+            raise UserError(f"{file.path}: a regression takes no images. Ignore their column.")
         table = RegressionTable(
-            read.encoded, read.numeric_targets(), read.groups(), 0, read.summary()
+            lambda rows: np.hstack([features.plain(rows), *features.embedded(None, rows)]),
+            read.numeric_targets(),
+            features.groups(read.given_groups()),
+            summary=read.summary(),
         )
     count, columns = table.features(slice(None)).shape
     if count - table.test_rows < LEAST_ROWS or columns > MOST_COLUMNS:

@@ -1,80 +1,126 @@
-"""Read a user's `.csv` or `.npz` file into one common form, as samples to classify."""
+"""Read a user's table, folder or `.npz` file into one common form, as samples to classify."""
 
-import hashlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robust_sgd.common.words import counted
-from robust_sgd.inputs.classes import numbered
-from robust_sgd.inputs.npz_files import read_npz, unread_arrays
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import counted, listed
+from robust_sgd.inputs.classes import as_written, numbered
+from robust_sgd.inputs.features import Features, Integers
+from robust_sgd.inputs.files import Roles
+from robust_sgd.inputs.npz_files import Part, read_npz, unread_arrays
 
 if TYPE_CHECKING:
     from robust_sgd.inputs.tables import Table
 
-Integers = NDArray[np.int64]
+CHANNEL_COUNTS = (1, 3, 4)
+MOST_CLASSES_NAMED = 12
 
 
 class Samples(NamedTuple):
-    """All samples of a user's file. The test samples of an `.npz` file come last."""
+    """All samples of a user's data. The test samples of an `.npz` file come last."""
 
-    inputs: Callable[[Any], NDArray[Any]]
-    """A function that fits the feature encoding on the given rows, and returns all rows encoded."""
+    source: str
+    """What messages call the data, such as its path."""
+    features: Features
+    written: NDArray[Any]
+    """The labels as the data has them. `labels` numbers their classes."""
     labels: Integers
     true_labels: Integers | None
     class_names: tuple[str, ...]
     groups: Integers
-    """A group id for each row. Rows with identical features share an id."""
+    """A group id for each row. The rows of a group stay on one side of every split."""
     summary: str
     test_rows: int = 0
     table: "Table | None" = None
 
+    def typical_spellings(self) -> Integers:
+        """For each class, the first row whose label is written as the class is named."""
+        rows = {as_written(label): row for row, label in reversed(list(enumerate(self.written)))}
+        return np.array([rows.get(name, 0) for name in self.class_names])
 
-def read_samples(
-    path: Path, target: str = "", true_target: str = "", ignore: tuple[str, ...] = ()
-) -> Samples:
-    if path.suffix.lower() == ".npz":
-        return from_arrays(path)
-    from robust_sgd.inputs.tables import read_table  # which loads pandas
 
-    table = read_table(path, target, true_target, ignore)
+def from_table(table: "Table") -> Samples:
     columns = filter(None, [table.target, table.true_target])
-    names, (labels, *truth) = numbered(path, list(map(table.labels, columns)))
-    summary = f"{table.summary()} {about_classes(names, labels)}"
-    true_labels = truth[0] if truth else None
-    return Samples(table.encoded, labels, true_labels, names, table.groups(), summary, 0, table)
+    names, (labels, *truth) = numbered(table.source, list(map(table.labels, columns)))
+    features, summary = table.features(), f"{table.summary()} {about_classes(names, labels)}"
+    groups = features.groups(table.given_groups())
+    written, true = table.cells.frame[table.target].to_numpy(), truth[0] if truth else None
+    return Samples(table.source, features, written, labels, true, names, groups, summary, 0, table)
 
 
-def from_arrays(path: Path) -> Samples:
-    training, test = read_npz(path)
+def read_samples(path: Path, roles: Roles, labels_only: bool = False) -> Samples:
+    if path.suffix.lower() != ".npz":
+        from robust_sgd.inputs.tables import read_table  # which loads pandas
+
+        return from_table(read_table(path, roles, labels_only))
+    if any(roles):
+        raise UserError(f"{path} has no columns to name. Its labels are y_train.")
+    return from_npz(path)
+
+
+def from_npz(path: Path) -> Samples:
+    samples = from_arrays(str(path), *read_npz(path))
+    if unread := ", ".join(unread_arrays(path)):
+        return samples._replace(summary=f"{samples.summary} Arrays that are not read: {unread}.")
+    return samples
+
+
+def from_arrays(source: str, training: Part, test: Part | None = None) -> Samples:
     parts = [training, test] if test else [training]
     truth = [] if training.true_targets is None else [training.true_targets]
-    names, numbers = numbered(path, [part.targets for part in parts] + truth)
+    names, numbers = numbered(source, [part.targets for part in parts] + truth)
     true_labels = np.concatenate([numbers.pop(), *numbers[1:]]) if truth else None
-    inputs = np.concatenate([part.inputs for part in parts]) if test else training.inputs
-    labels, shape = np.concatenate(numbers), " × ".join(map(str, inputs.shape[1:]))
-    summary = f"{path.name} has {counted(len(labels), 'sample')} of {shape} numbers."
-    if unread := unread_arrays(path):
-        summary += f" Arrays that are not read: {', '.join(unread)}."
+    inputs = np.concatenate([training.inputs, test.inputs]) if test else training.inputs
+    features = Features(inputs, [f"column {place}" for place in range(inputs.shape[1])])
+    labels, shape = np.concatenate(numbers), " × ".join(map(str, training.inputs.shape[1:]))
+    summary = f"{Path(source).name} has {counted(len(labels), 'sample')} of {shape} numbers."
     summary += f" {about_classes(names, labels)}"
     test_rows = len(test.targets) if test else 0
+    written, groups = np.concatenate([part.targets for part in parts]), features.groups()
     return Samples(
-        lambda _: inputs, labels, true_labels, names, groups_of(inputs), summary, test_rows
+        source, features, written, labels, true_labels, names, groups, summary, test_rows
     )
 
 
-def groups_of(inputs: NDArray[Any]) -> Integers:
-    """A group id for each row. Identical rows share an id."""
-    seen: dict[bytes, int] = {}
-    digests = (hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in inputs)
-    return np.array([seen.setdefault(digest, len(seen)) for digest in digests])
-
-
-def about_classes(names: tuple[str, ...], labels: Integers, most: int = 12) -> str:
+def about_classes(names: tuple[str, ...], labels: Integers) -> str:
     sizes = np.bincount(labels, minlength=len(names))
     shown = [f"{name} ({size:,})" for name, size in zip(names, sizes, strict=True)]
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return f"Classes: {', '.join(shown[:most])}{more}."
+    return f"Classes: {listed(shown, MOST_CLASSES_NAMED)}."
+
+
+def channels_first(inputs: NDArray[Any]) -> NDArray[Any]:
+    """Images as rows × channels × height × width. Inputs that are no images stay as they are."""
+    if inputs.ndim == 3:
+        return inputs[:, None]
+    last = inputs.ndim == 4 and inputs.shape[3] in CHANNEL_COUNTS
+    return (
+        inputs.transpose(0, 3, 1, 2) if last and inputs.shape[1] not in CHANNEL_COUNTS else inputs
+    )
+
+
+def are_images(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 3 and shape[0] in CHANNEL_COUNTS
+
+
+def check_images(shape: tuple[int, ...]) -> None:
+    if not are_images(shape):
+        raise UserError("An encoder needs images or a column of texts, and the data has neither")
+
+
+def as_pictures(inputs: NDArray[Any]) -> list[NDArray[np.uint8]]:
+    """Turn an array of images into pictures. Levels other than bytes are stretched to fit."""
+    images = channels_first(inputs)
+    check_images(images.shape[1:])
+
+    def levels(image: NDArray[Any]) -> NDArray[np.uint8]:
+        if image.dtype == np.uint8:
+            return image
+        above = image.astype(np.float64) - image.min()
+        return np.asarray(np.rint(above * (255 / (above.max() or 1))), np.uint8)
+
+    pictures = (levels(image).transpose(1, 2, 0) for image in images)
+    return [each[..., 0] if each.shape[2] == 1 else each for each in pictures]

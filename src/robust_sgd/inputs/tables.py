@@ -1,158 +1,245 @@
-"""Sort the columns of a user's table into target, numeric, categorical and unused ones."""
+"""Decide what each column of a user's table is: labels, a kind of feature, or left out."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from robust_sgd.common.errors import UserError
-from robust_sgd.common.words import counted
-from robust_sgd.inputs.csv_files import read_cells
-from robust_sgd.inputs.numbers import is_missing, numbers_in, place
+from robust_sgd.common.words import counted, listed
+from robust_sgd.inputs.classes import NUMBER
+from robust_sgd.inputs.features import Features, Integers
+from robust_sgd.inputs.files import IMAGE_SUFFIXES, OwnFile, Roles
+from robust_sgd.inputs.table_files import Cells, read_cells
+from robust_sgd.inputs.values import as_texts, is_gap, moments_in, numbers_in, refusal
 
 NAMES_AN_ID = re.compile(r"(?i:unnamed: \d+|row.?(name|number)?s?|index|(.*[\W_])?id)|.*[a-z]I[dD]")
-FEW_VALUES, MOST_CATEGORIES, LEAST_NUMBERED_ROWS = 20, 100, 10
-WORDS_OF_A_REMARK = 4
-MOST_NAMED = 8
+LEAST_GROUPS, LEAST_NUMBERED_ROWS, FEW_VALUES, MOST_CATEGORIES = 10, 10, 20, 100
+WORDS_OF_A_SENTENCE = 4
+YEARS = 1800, 2100
+MOST_NUMBERS = 2 * 10**8
+NUMBERS, DATES, CATEGORIES, TEXTS, IMAGES = "Numbers", "Dates", "Categories", "Texts", "Images"
+KINDS = NUMBERS, DATES, CATEGORIES, TEXTS, IMAGES
 
 
-class Table(NamedTuple):
-    path: Path
-    cells: pd.DataFrame
-    """Every column, as text."""
+@dataclass
+class Table:
+    source: str
+    """What messages call the table, such as its path."""
+    cells: Cells
     target: str
     true_target: str
     """The name of the column of true labels, or "". Like `target`, it is spelled as in the file."""
-    numbers: pd.DataFrame
-    categories: pd.DataFrame
-    left_out: dict[str, str]
-    """The reason why each unused column was left out, by the column's name."""
+    group: str = ""
+    used: tuple[str, ...] = ()
+    """The columns that the user names as features."""
+    kinds: dict[str, str] = field(default_factory=dict)
+    """For each other column, one of `KINDS`, or else the reason why it is left out."""
+    values: dict[str, pd.Series] = field(default_factory=dict)
+    """The parsed values of each column that is one of `KINDS`."""
+
+    def of_kind(self, *kinds: str) -> dict[str, pd.Series]:
+        return {name: self.values[name] for name, kind in self.kinds.items() if kind in kinds}
 
     def labels(self, column: str) -> NDArray[Any]:
-        cells = self.cells[column]
-        if (gaps := is_missing(cells) & ~may_name_a_class(cells)).any():
-            raise UserError(f"{place(self.path, gaps.idxmax(), column)}: the value is missing")
+        """The column as text. Raise UserError if a value is missing."""
+        cells = as_texts(self.cells.frame[column]).str.strip()
+        gaps, lower = is_gap(cells), cells.str.lower()
+        if not cells[~gaps].drop_duplicates().str.fullmatch(NUMBER).all():
+            # Among names, these may be classes. But a rare NA is more likely R's mark of a gap.
+            is_common = (lower == "na").sum() >= max(2, len(cells) / lower.nunique() / 5)
+            gaps &= ~lower.isin(["none", "-", "na"] if is_common else ["none", "-"])
+        if gaps.any():
+            problem = "marks a missing value. Fill it in, remove the row, or rename the class."
+            raise refusal(self.source, cells, gaps.idxmax(), problem)
         return np.asarray(cells, object)
 
     def numeric_targets(self) -> NDArray[np.float64]:
         self.labels(self.target)
-        numbers = numbers_in(self.path, self.cells[[*self.numbers, self.target]])
-        if self.target not in numbers or numbers[self.target].isna().any():
-            raise UserError(f"{self.path}: the targets of a regression must be numbers")
-        return np.asarray(numbers[self.target])
+        columns = self.cells.frame[[*self.of_kind(NUMBERS), self.target]]
+        targets = numbers_in(self.source, columns, (), self.cells.separator).get(self.target)
+        if targets is None:
+            raise UserError(f"{self.source}: the targets of a regression must be numbers")
+        return np.asarray(targets)
 
-    def groups(self) -> NDArray[np.int64]:
-        """A group id for each row. Rows with identical features share an id."""
-        hashes = pd.util.hash_pandas_object(self.numbers.join(self.categories), index=False)
-        return np.asarray(pd.factorize(hashes)[0])
-
-    def encoded(self, training: Any) -> NDArray[np.float64]:
-        """The feature matrix of all rows: the numeric columns, then the one-hot categories.
-
-        The categories, and the medians that fill missing values, come from the `training` rows.
-        """
-        if self.categories.empty and self.numbers.notna().all(axis=None):
-            return np.ascontiguousarray(self.numbers, np.float64)  # avoids importing scikit-learn
-        from sklearn.compose import make_column_transformer
-        from sklearn.impute import SimpleImputer
-        from sklearn.preprocessing import OneHotEncoder
-
-        indicators = OneHotEncoder(
-            sparse_output=False,
-            max_categories=MOST_CATEGORIES,
-            handle_unknown="infrequent_if_exist",
+    def features(self) -> Features:
+        numbers = [
+            (name, part)
+            for name, values in self.of_kind(NUMBERS, DATES).items()
+            for part in (parts_of_dates(values) if self.kinds[name] == DATES else [values])
+        ]
+        none = np.empty((len(self.cells.frame), 0))
+        return Features(
+            np.column_stack([none, *(part for _, part in numbers)]),
+            [name for name, _ in numbers],
+            {
+                name: pd.factorize(each, sort=True)[0]
+                for name, each in self.of_kind(CATEGORIES).items()
+            },
+            {name: each.tolist() for name, each in self.of_kind(TEXTS).items()},
+            {name: each.tolist() for name, each in self.of_kind(IMAGES).items()},
         )
-        encoder = make_column_transformer(
-            (SimpleImputer(strategy="median", keep_empty_features=True), list(self.numbers)),
-            (indicators, list(self.categories)),
-        )
-        features = self.numbers.join(self.categories)
-        return np.ascontiguousarray(encoder.fit(features.iloc[training]).transform(features))
+
+    def given_groups(self) -> Integers | None:
+        """Number the values of the column `group`, if there is one. Each gap is a group alone."""
+        if not self.group:
+            return None
+        cells = folded(self.cells.frame[self.group])
+        return np.asarray(pd.factorize(cells.mask(is_gap(cells), cells.index.to_series()))[0])
 
     def summary(self) -> str:
-        gaps = self.numbers.isna().sum().to_dict() | (self.categories == "").sum().to_dict()
-        filled = [f"{name} ({count:,})" for name, count in gaps.items() if count]
-        parts = {
-            "Numbers": list(self.numbers),
-            "Categories": list(self.categories),
-            "Gaps filled in, by the median or as a category": filled,
-            "Left out": [f"{name} ({why})" for name, why in self.left_out.items()],
+        gaps = {name: each.isna().sum() for name, each in self.of_kind(NUMBERS, DATES).items()}
+        parts = {kind: list(self.of_kind(kind)) for kind in KINDS} | {
+            "Gaps filled in by the median": [f"{name} ({n:,})" for name, n in gaps.items() if n],
+            "Kept on one side of every split": [self.group] if self.group else [],
         }
-        rows = counted(len(self.cells), "row")
-        read = f"{self.path.name} has {rows}, with the target {self.target}."
-        return " ".join(
-            [read, *(f"{what}: {listed(names)}." for what, names in parts.items() if names)]
-        )
+        sentences = [f"{what}: {listed(names)}." for what, names in parts.items() if names]
+        if unused := [f"{name} ({why})" for name, why in self.kinds.items() if why not in KINDS]:
+            sentences.append(f"Left out: {', '.join(unused)}.")
+        rows = counted(len(self.cells.frame), "row")
+        start = f"{Path(self.source).name} has {rows}, with the target {self.target}."
+        return " ".join(filter(None, [start, *sentences, self.cells.remark]))
 
 
-def may_name_a_class(cells: pd.Series) -> pd.Series:
-    """Return a mask of the cells "none" and "-". These mean a missing value among numbers, but may
-    be the name of a class among labels."""
-    return cells.str.lower().isin(["none", "-"])
+@cache
+def table_of(file: OwnFile) -> Table:
+    return read_table(file.path, file.roles)
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
-    return ", ".join(names[:MOST_NAMED]) + more
+def read_table(path: Path, roles: Roles, labels_only: bool = False) -> Table:
+    cells = read_cells(path, roles.target or "label")
+    if labels_only:
+        return Table(str(path), cells, named_columns(str(path), cells, roles).target, "")
+    return sorted_columns(str(path), cells, roles, path if path.is_dir() else path.parent)
 
 
-def read_table(path: Path, target: str, true_target: str = "", ignore: Sequence[str] = ()) -> Table:
-    cells = read_cells(path, target)
-    spelling = {name.lower(): name for name in cells} | {"": ""}
-    if absent := [name for name in (true_target, *ignore) if name.lower() not in spelling]:
-        raise UserError(f"{path} has no column {absent[0]!r}. It has {', '.join(cells):.300}")
-    target, true_target = spelling[target.lower()], spelling[true_target.lower()]
-    ignored = [spelling[name.lower()] for name in ignore]
-    left_out = {name: "ignored" for name in cells if name in ignored and name != target}
-    candidates = [name for name in cells if name not in (target, true_target, *left_out)]
-    left_out |= {name: "identifiers" for name in candidates if is_named_as_an_id(cells[name])}
-    candidates = [name for name in candidates if name not in left_out]
-    numbers, categories = numbers_in(path, cells[candidates]), {}
-    for name in candidates:
+def named_columns(source: str, cells: Cells, roles: Roles) -> Roles:
+    """Check the table's shape, and return `roles` with each column spelled as in the table."""
+    names = cells.frame.columns
+    if (repeated := names[names.str.lower().duplicated()]).size:
+        raise UserError(f"{source}: two columns are named {repeated[0]!r}")
+    if cells.frame.empty:
+        raise UserError(f"{source} has a header and no rows")
+    spelling = {name.lower(): name for name in names} | {"": ""}
+
+    def spelled(name: str) -> str:
+        if name.strip().lower() not in spelling:
+            raise UserError(f"{source} has no column {name!r}. It has {', '.join(names):.300}")
+        return spelling[name.strip().lower()]
+
+    target, truth, group = map(spelled, [roles.target or "label", roles.true_target, roles.group])
+    ignore, use = (tuple(map(spelled, each)) for each in (roles.ignore, roles.use))
+    if twice := {*use} & {target, truth, *ignore} or {group} & {target}:
+        raise UserError(f"{source}: the column {twice.pop()!r} is given two roles")
+    return Roles(target, truth, ignore, use, group)
+
+
+def sorted_columns(source: str, cells: Cells, roles: Roles, folder: Path) -> Table:
+    """Sort the columns into kinds, and parse them. The paths of images start at `folder`."""
+    roles, frame = named_columns(source, cells, roles), cells.frame
+    table = Table(source, cells, roles.target, roles.true_target, roles.group, roles.use)
+    names = [name for name in frame if name not in (roles.target, roles.true_target)]
+    kinds = {name: "ignored" for name in names if name in roles.ignore}
+    named_ids = [
+        name for name in names if name not in (*kinds, *roles.use) and is_an_id(frame[name])
+    ]
+    if not table.group:  # the coarsest, since patients lie within hospitals
+        repeating = {name: frame[name].nunique() for name in named_ids if repeats(frame[name])}
+        table.group = min(sorted(repeating), key=repeating.__getitem__, default="")
+    kinds |= dict.fromkeys(named_ids, "identifiers")
+    if table.group and table.group not in roles.use:
+        kinds[table.group] = "groups"
+    unsorted = frame[[name for name in names if name not in kinds]]
+    numbers = numbers_in(source, unsorted, roles.use, cells.separator)
+    for name, column in unsorted.items():
         if name not in numbers:
-            categories[name] = (
-                cells[name].str.normalize("NFKC").str.lower().mask(is_missing(cells[name]), "")
-            )
-        why = flaw_of_numbers(numbers[name]) if name in numbers else flaw_of_text(categories[name])
-        if why:
-            left_out[name] = why
-
-    def kept(columns: dict[str, pd.Series]) -> pd.DataFrame:
-        return pd.DataFrame(columns, cells.index).drop(columns=list(left_out), errors="ignore")
-
-    table = Table(path, cells, target, true_target, kept(numbers), kept(categories), left_out)
-    if table.numbers.empty and table.categories.empty:
-        raise UserError(f"No column is left to predict the target from. {table.summary()}")
+            kinds[name], table.values[name] = sorted_text(source, column, name in roles.use, folder)
+        else:
+            table.values[name] = numbers[name]
+            is_position = name not in roles.use and are_row_numbers(numbers[name])
+            kinds[name] = "row numbers" if is_position else NUMBERS
+        if table.values[name].isna().all():
+            kinds[name] = "empty"
+    table.kinds = {name: kinds[name] for name in names}
+    if not table.of_kind(*KINDS):
+        raise UserError(f"No column is left to predict from. Name one in `use`. {table.summary()}")
+    if (size := len(frame) * table.features().width) > MOST_NUMBERS:
+        raise UserError(
+            f"{source} would become {size:,} numbers, and the limit is {MOST_NUMBERS:,}. Ignore "
+            f"some columns of categories or texts."
+        )
     return table
 
 
-def is_named_as_an_id(cells: pd.Series) -> bool:
-    """Whether the column is named like an id and has all-distinct or many distinct values. A
-    `shop_id` with a few repeated values is a category, and so does not count."""
-    is_varied = cells.is_unique or cells.nunique() > FEW_VALUES
-    return bool(NAMES_AN_ID.fullmatch(str(cells.name)) and is_varied)
+def folded(cells: pd.Series) -> pd.Series:
+    """The column as text in lower case, and in one Unicode form."""
+    texts = as_texts(cells)
+    forms = {text: unicodedata.normalize("NFKC", text).strip().lower() for text in texts.unique()}
+    return texts.map(forms).astype(object)
 
 
-def flaw_of_numbers(values: pd.Series) -> str:
-    """The reason to leave out a numeric column ("empty" or "row numbers"), or "" to use it."""
-    if values.isna().all():
-        return "empty"
+def is_an_id(cells: pd.Series) -> bool:
+    """Whether the column is named like an identifier, has many values, and holds no decimals and no
+    images. So a `shop_id` with three values is a category."""
+    if not NAMES_AN_ID.fullmatch(str(cells.name)):
+        return False
+    texts = folded(cells)
+    is_other = texts.str.fullmatch(r"-?\d+[.,]\d*[1-9]\d*") | texts.str.endswith(IMAGE_SUFFIXES)
+    return bool((texts.is_unique or texts.nunique() >= LEAST_GROUPS) and is_other.mean() < 0.5)
+
+
+def repeats(cells: pd.Series) -> bool:
+    texts = folded(cells)
+    return not texts[~is_gap(texts)].is_unique
+
+
+def are_row_numbers(values: pd.Series) -> bool:
+    """Whether the numbers count the rows: from 0 or 1 in any order, or rising with some gaps."""
     if len(values) < LEAST_NUMBERED_ROWS or (values % 1 != 0).any() or not values.is_unique:
-        return ""
+        return False
     span = values.max() - values.min() + 1
-    has_gaps_in_order = values.is_monotonic_increasing and span < 5 * len(values)
-    return "row numbers" if span == len(values) or has_gaps_in_order else ""
+    is_rising = (
+        values.is_monotonic_increasing and values.diff().min() == 1 and span < 5 * len(values)
+    )
+    are_years = values.between(*YEARS).all()
+    return bool((span == len(values) and values.min() in (0, 1)) or (is_rising and not are_years))
 
 
-def flaw_of_text(values: pd.Series) -> str:
-    """The reason to leave out a text column ("free text" or "identifiers"), or "" to use it."""
-    given = values[values != ""]
-    kinds = pd.Series(given.unique())
-    is_wordy = kinds.str.count(" ").mean() + 1 >= WORDS_OF_A_REMARK
-    if len(kinds) > max(2, len(given) / 2) or (is_wordy and len(kinds) > FEW_VALUES):
-        return "free text" if kinds.str.contains(" ").any() else "identifiers"
-    return ""
+def sorted_text(
+    source: str, cells: pd.Series, is_used: bool, folder: Path
+) -> tuple[str, pd.Series]:
+    """Return the kind and the values of a column that holds no quantities."""
+    if (moments := moments_in(source, cells, is_used)) is not None:
+        return DATES, moments
+    texts = folded(cells)
+    given = texts[texts != ""]
+    distinct = given.drop_duplicates()
+    if distinct.str.endswith(IMAGE_SUFFIXES).mean() > 0.5:
+        files = as_texts(cells).map(lambda text: folder / text.strip().replace("\\", "/"))
+        if not (exists := files.map(Path.is_file)).any() and not is_used:
+            return f"no such images in {folder}", texts
+        if not exists.all():
+            raise refusal(source, as_texts(cells), exists.idxmin(), f"is no file in {folder}")
+        return IMAGES, files
+    words, are_mostly_distinct = distinct.str.count(" ") + 1, len(distinct) > max(2, len(given) / 2)
+    is_code = (words <= 2) & distinct.str.contains(r"^[!-~ ]*[\d@][!-~ ]*$")
+    if are_mostly_distinct and is_code.mean() > 0.8 and not is_used:
+        return "identifiers", texts
+    is_wordy = words.mean() >= WORDS_OF_A_SENTENCE and len(distinct) > FEW_VALUES
+    if are_mostly_distinct or is_wordy or len(distinct) > MOST_CATEGORIES:
+        return TEXTS, as_texts(cells).str.strip()
+    return CATEGORIES, texts if len(given) else texts.mask(texts == "")
+
+
+def parts_of_dates(moments: pd.Series) -> list[pd.Series]:
+    """The time since the first date, and the hour, weekday and day of the year if they vary."""
+    hours = (moments - moments.dt.normalize()).dt.total_seconds() / 3600
+    cycles = [hours, moments.dt.day_of_week, moments.dt.day_of_year]
+    elapsed = (moments - moments.min()).dt.total_seconds()
+    return [elapsed, *(each.astype(float) for each in cycles if each.nunique() > 1)]

@@ -17,7 +17,7 @@ from robust_sgd.study.grids import Seeds, lower_keys, lower_text, points
 from robust_sgd.training.methods import LOSSES, ORACLE, SGD, canonical_name, kept_share_of, kind_of
 from robust_sgd.training.spec import LossName, MethodName, Parameters, RuleName, Settings, Spec
 
-OF_THE_ROW = ("dataset", "noise")
+OF_THE_ROW = ("dataset", "noise", "encoder")
 OVERRIDABLE = [name for name in Settings.model_fields if name not in OF_THE_ROW]
 NOT_PARAMETERS = ("task", "keep")
 """The arguments of a method's constructor that a config cannot set under `parameters`."""

@@ -7,13 +7,14 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from robust_sgd.convex.arguments import MOST_DRAWN
 from robust_sgd.convex.losses import LOSSES
 from robust_sgd.convex.models import MODELS
 from robust_sgd.study.estimators import ESTIMATORS
 
 STARTS = ("random", "least_squares")
 MODEL_LABELS = {"linear": "SGD", "bundle_floored": "Floored bundle", "prox_linear": "Prox-linear"}
-SELECTION = re.compile(r"(?P<kind>min|median|rank(?P<rank>[1-9]\d{0,2})of)(?P<k>[1-9]\d{0,2})")
+SELECTION = re.compile(r"(?P<kind>min|median|rank(?P<rank>[1-9]\d*)of)(?P<k>[1-9]\d*)")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ def selection_named(name: str) -> Selection:
     if name == "uniform":
         return Selection(1, 1, "uniform")
     if match := SELECTION.fullmatch(name):
-        k = int(match["k"])
+        if (k := int(match["k"])) > MOST_DRAWN:
+            raise ValueError(f"{name!r} draws {k:,} samples, and the limit is {MOST_DRAWN:,}")
         if match["kind"] == "min":
             return Selection(1, k, f"lowest of {k}")
         if match["kind"] == "median":

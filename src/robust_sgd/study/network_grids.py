@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from robust_sgd.common.fields import AnyCase, Frozen, Rate, lower_case, one_of
 from robust_sgd.inputs.classes import class_number
+from robust_sgd.inputs.encoders import IMAGE_ENCODER, encoder_named, registered
 from robust_sgd.inputs.files import is_own
 from robust_sgd.study.columns import (
     Column,
@@ -73,7 +74,9 @@ class NetworkGrid(Settings, Grid):
         name, noise = str(lower_case(entry.get("dataset"))), entry.get("noise")
         if not is_at_hand(name):
             return entry
-        dataset, defaults = dataset_named(name), {}
+        if dataset_named(name).needs_an_encoder and not entry.get("encoder"):
+            entry = entry | {"encoder": registered(encoder_named(IMAGE_ENCODER))}
+        dataset, defaults = dataset_named(name, entry.get("encoder")), {}
         network = str(lower_case(entry.get("architecture")) or dataset.architecture)
         if not architecture_named(network).has_dropout:
             defaults["dropout"] = 0

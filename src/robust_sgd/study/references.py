@@ -1,24 +1,20 @@
 """Replace the file paths in a config's entry by names that hold a hash of the file's content."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from robust_sgd.common.digests import text_digest
 from robust_sgd.common.fields import as_list
-from robust_sgd.inputs.files import OwnFile, remember
+from robust_sgd.inputs.encoders import encoder_named, registered
+from robust_sgd.inputs.files import OwnFile, Roles, own_name, remember
+from robust_sgd.inputs.regression_tables import DIABETES
+from robust_sgd.training.datasets import DATASETS
 
-TABLE_SUFFIXES = (".csv", ".tsv")
-GRID_KEYS = ("dataset", "architecture", "noise")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+GRID_KEYS = ("dataset", "architecture", "noise", "encoder")
 """The keys of a grid that may name a file of the user's."""
 CODE_KEYS = ("loss", "select", "method", "keep", "architecture")
 """The keys of a column that may name a function or a class of the user's."""
-
-
-class Roles(NamedTuple):
-    """The names of the columns of a user's table that are not features."""
-
-    target: str = ""
-    true_target: str = ""
-    ignore: tuple[str, ...] = ()
 
 
 class References:
@@ -32,13 +28,18 @@ class References:
         """Return a copy of a variant's config keys in which each path of a user's file is replaced
         by a name with its content hash. The added key `files` lists the files that were found."""
         keys, files = dict(keys), {}
-        target, truth = (str(keys.pop(key, None) or "").strip() for key in Roles._fields[:2])
-        ignore = tuple(str(name).strip() for name in as_list(keys.pop("ignore", None) or ()))
-        roles = Roles(target, truth, ignore)
+        roles = Roles._make(
+            tuple(str(name).strip() for name in as_list(keys.pop(key, None) or ()))
+            if default == ()
+            else str(keys.pop(key, None) or "").strip()
+            for key, default in Roles._field_defaults.items()
+        )
 
         def named(key: str, value: Any) -> Any:
             if isinstance(value, list):
                 return [named(key, each) for each in value]
+            if key == "encoder":
+                return value and registered(encoder_named(str(value).strip(), self.folder))
             try:
                 file = self.data(value, roles) if key == "dataset" else self.code(value)
             except ValueError as error:
@@ -60,18 +61,20 @@ class References:
             keys["columns"] = column(keys["columns"])
         if any(roles) and not any(is_table(file.path) for file in files.values()):
             key = next(key for key, value in roles._asdict().items() if value)
-            raise ValueError(f"{key}: it names a column of a CSV file, and the dataset is none")
+            raise ValueError(f"{key}: it names a column of a table, and the dataset is none")
         return keys | {"files": list(files.values())}
 
     def data(self, value: Any, roles: Roles) -> OwnFile | None:
         path = self.path(str(value))
-        if not is_table(path) and path.suffix.lower() != ".npz":
+        is_folder = path.is_dir() and str(value).lower() not in (*DATASETS, DIABETES)
+        if not (is_folder or is_table(path) or path.suffix.lower() == ".npz"):
             return None
         if is_table(path) and not roles.target:
             raise ValueError(f"say which column of {value} to predict, with `target: COLUMN`")
         place = str(path), roles if is_table(path) else Roles()
         if place not in self.found:
-            self.found[place] = OwnFile.of_data(path, *place[1])
+            file = OwnFile.of_data(path, place[1])
+            self.found[place] = with_its_images(file) if is_folder or is_table(path) else file
         return self.found[place]
 
     def code(self, value: Any) -> OwnFile | None:
@@ -90,3 +93,13 @@ class References:
 
 def is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
+
+
+def with_its_images(file: OwnFile) -> OwnFile:
+    """Return the table or folder under a name that also covers the content of its images."""
+    from robust_sgd.inputs.tables import table_of  # which loads pandas
+
+    if not (features := table_of(file).features()).images:
+        return file
+    digest = text_digest(file.name.partition("@")[2], b"".join(features.content_keys).hex())
+    return file.model_copy(update={"name": own_name(file.path.stem, digest)})

@@ -2,7 +2,6 @@
 
 from robust_sgd.networks.selection import whole_share
 from robust_sgd.training.architectures import architecture_named, is_image
-from robust_sgd.training.datasets import dataset_named
 from robust_sgd.training.spec import Settings, Spec
 
 
@@ -13,7 +12,7 @@ def check_run(spec: Spec, column: str) -> None:
 
 
 def check_network(spec: Spec) -> None:
-    name, shape = spec.architecture_name, dataset_named(spec.dataset).shape
+    name, shape = spec.architecture_name, spec.data.shape
     architecture = architecture_named(name)
     if spec.augment and not is_image(shape):
         raise ValueError("augment: flips and crops need images")
@@ -26,10 +25,10 @@ def check_network(spec: Spec) -> None:
 
 
 def check_sizes(spec: Spec) -> None:
-    available = dataset_named(spec.dataset).contents.train_size
+    available = spec.data.contents.train_size
     if spec.train_size > available:
         raise ValueError(
-            f"train_size: {spec.dataset} has {available} training images, not {spec.train_size}"
+            f"train_size: {spec.dataset} has {available} training samples, not {spec.train_size}"
         )
     if spec.batch_size > spec.train_size:
         raise ValueError(f"batch_size: {spec.batch_size} is more than train_size")

@@ -17,7 +17,7 @@ from robust_sgd.training.datasets import dataset_named
 from robust_sgd.training.methods import SGD
 from robust_sgd.training.spec import Spec
 
-DECIDE_THE_LABELS = {"dataset", "noise", "eps", "seed", "train_size", "imbalance"}
+DECIDE_THE_LABELS = {"dataset", "encoder", "noise", "eps", "seed", "train_size", "imbalance"}
 
 
 def drawing_of(spec: Spec) -> Spec:

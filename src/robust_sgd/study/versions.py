@@ -77,7 +77,12 @@ def training_digest(spec: Spec, engine: str) -> str:
     """
     digests = [part_digest(part) for part in parts_of(spec, engine)]
     digests += [CORRECTED] if may_have_been_mistrained(spec) else []
-    return "-".join([*digests, data_part(spec)] if is_own(spec.dataset) else digests)
+    return "-".join([*digests, data_part(spec)] if has_own_inputs(spec) else digests)
+
+
+def has_own_inputs(spec: Spec) -> bool:
+    """Whether code outside `TRAINING_CODE` makes the run's inputs, so that their hash must tell."""
+    return is_own(spec.dataset) or spec.encoder is not None
 
 
 def data_part(spec: Spec) -> str:
@@ -116,7 +121,7 @@ def trains_alike(spec: Spec, digest: str) -> bool:
 
 def is_current(record: Record) -> bool:
     spec, provenance = record.spec, record.provenance
-    same_data = not is_own(spec.dataset) or provenance.data_hash == data_hash(spec)
+    same_data = not has_own_inputs(spec) or provenance.data_hash == data_hash(spec)
     lowest = min(filter(None, record.metrics.curves.get("kept_loss", [])), default=0)
     is_refused = spec.optimisation.cannot_descend(lowest)
     return same_data and not is_refused and trains_alike(spec, provenance.source_digest)

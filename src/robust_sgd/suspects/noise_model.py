@@ -1,9 +1,8 @@
-"""Estimate the probability that each label is wrong, from predictions of the given labels.
+"""Fit a model of the true classes and of the label noise to predictions of the given labels.
 
 The probability of label j for a row x is modelled as Σₖ p(k | x) · T[k, j]. Here p is that of the
 true class k, a softmax of the weighted log-predictions, and T is the noise transition matrix. Both
-are fitted by penalised maximum likelihood. Only T can explain labels that disagree with confident
-predictions, so classes that merely overlap leave T near the identity.
+are fitted by penalised maximum likelihood.
 """
 
 from typing import NamedTuple
@@ -13,86 +12,96 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from robust_sgd.inputs.features import Integers
+
 Array = NDArray[np.float64]
 LEAST_CHANCE = 0.01
-PULL_TO_EVEN_NOISE, PULL_OF_WEIGHTS, PULL_OF_BIASES = 0.15, 0.05, 0.5
+PULL_OF_WEIGHTS, PULL_OF_BIASES, PULL_TO_EVEN_NOISE = 0.05, 0.5, 0.15
 """The precisions of Gaussian priors on the parameters, which matter when there are few rows."""
-MOST_NOISE = 0.5
-MOST_FITTED_NUMBERS = 500_000
+LEAST_NOISE, MOST_NOISE = 0.001, 0.5
+MOST_FITTED_ROWS, MOST_FITTED_NUMBERS = 20_000, 1_000_000
+ROUNDS_OF_EM = 20
 
 
-class LabelScores(NamedTuple):
-    suspicion: Array
-    """The probability that each row's label is wrong."""
-    suggested: NDArray[np.int64]
-    """The most probable true class of each row."""
+class NoiseModel(NamedTuple):
+    chances: Array
+    """The probability of each true class given a row's features, as rows × classes."""
+    transitions: Array
+    """The probability of each label given the true class, as true classes × labels."""
+
+    def posterior(self, labels: Integers) -> Array:
+        """The probability of each true class given a row's features and its label."""
+        joint = self.chances * self.transitions.T[labels]
+        return np.asarray(joint / joint.sum(axis=1, keepdims=True))
+
+    def sharpened(self, labels: Integers, power: float) -> "NoiseModel":
+        """The model with its chances raised to a power, and its noise fitted to those by EM."""
+        chances = self.chances**power
+        model = self._replace(chances=chances / chances.sum(axis=1, keepdims=True))
+        for _ in range(ROUNDS_OF_EM):
+            counts = label_counts(model.posterior(labels).T, labels) + 1 / len(self.transitions)
+            model = model._replace(transitions=counts / counts.sum(axis=1, keepdims=True))
+        return model
 
 
-class Parameters(NamedTuple):
-    weights: Array
-    biases: Array
-    noise: Array
-    """The log-odds of getting a particular wrong label instead of the true one, for all classes."""
-    confusions: Array
-    """An offset to the log-odds `noise` for each pair of a true class and a given label."""
-
-    @classmethod
-    def unpacked(cls, values: Array, models: int, classes: int) -> "Parameters":
-        weights, biases, noise, confusions = np.split(values, np.cumsum([models, classes, 1]))
-        return cls(weights, biases, noise, confusions.reshape(classes, classes))
-
-    def transitions(self) -> Array:
-        is_other = 1 - np.eye(len(self.biases))
-        return np.asarray(softmax(is_other * (self.noise + self.confusions), axis=1))
-
-    def chances(self, evidence: Array) -> Array:
-        return np.asarray(softmax(np.tensordot(self.weights, evidence, 1) + self.biases, axis=1))
+def label_counts(posterior: Array, labels: Integers) -> Array:
+    """The expected count of each true class and label, from a posterior of classes × rows."""
+    return np.stack([np.bincount(labels, each, len(posterior)) for each in posterior])
 
 
-def cost_and_gradient(
-    values: Array, evidence: Array, labels: NDArray[np.int64]
-) -> tuple[float, Array]:
-    models, _, classes = evidence.shape
-    fit = Parameters.unpacked(values, models, classes)
-    chances, transitions = fit.chances(evidence), fit.transitions()
-    joint = chances * transitions.T[labels]
-    likelihoods = joint.sum(axis=1, keepdims=True)
+def model_of(values: Array, evidence: Array) -> NoiseModel:
+    """The model with these parameters, for log-predictions of shape models × classes × rows.
+
+    `values` holds each model's weight, each class's bias, the log-odds of any one wrong label
+    against the true one, and an offset to those log-odds for each true class and label.
+    """
+    models, classes, _ = evidence.shape
+    weights, biases, noise, offsets = np.split(values, np.cumsum([models, classes, 1]))
+    chances = softmax(np.tensordot(weights, evidence, 1) + biases[:, None], axis=0)
+    log_odds = (1 - np.eye(classes)) * (noise + offsets.reshape(classes, classes))
+    return NoiseModel(chances.T, softmax(log_odds, axis=1))
+
+
+def cost_and_gradient(values: Array, evidence: Array, labels: Integers) -> tuple[float, Array]:
+    models, classes, _ = evidence.shape
+    chances, transitions = model_of(values, evidence)
+    joint = chances.T * transitions.take(labels, axis=1)
+    likelihoods = joint.sum(axis=0)
     posterior = joint / likelihoods
-    surprise = chances - posterior
-    counts = np.stack([np.bincount(labels, each, classes) for each in posterior.T])
+    surprise, counts = chances.T - posterior, label_counts(posterior, labels)
     excess = (1 - np.eye(classes)) * (counts.sum(axis=1, keepdims=True) * transitions - counts)
     gradient = np.concatenate(
-        [np.tensordot(evidence, surprise, 2), surprise.sum(axis=0), [excess.sum()], excess.ravel()]
+        [np.tensordot(evidence, surprise, 2), surprise.sum(axis=1), [excess.sum()], excess.ravel()]
     )
-    strengths = PULL_OF_WEIGHTS, PULL_OF_BIASES, 0, PULL_TO_EVEN_NOISE
+    # With many classes, each pair of them has too few rows to show a noise rate of its own.
+    strengths = PULL_OF_WEIGHTS, PULL_OF_BIASES, 0, PULL_TO_EVEN_NOISE * max(1, classes / 10)
     pulls = np.repeat(strengths, [models, classes, 1, classes**2]) * values
     return float(pulls @ values / 2 - np.log(likelihoods).sum()), gradient + pulls
 
 
-def score_labels(predictions: NDArray[np.float32], labels: NDArray[np.int64]) -> LabelScores:
-    """Score each label, from out-of-fold class probabilities of shape models × rows × classes."""
-    models, rows, classes = predictions.shape
-    evidence = np.log(predictions + LEAST_CHANCE / classes)
-    fitted = np.random.default_rng(0).permutation(rows)[: MOST_FITTED_NUMBERS // classes]
+def fit_noise_model(predictions: list[Array], labels: Integers) -> NoiseModel:
+    """Fit the model to some classifiers' out-of-fold probabilities, each of rows × classes."""
+    models, (rows, classes) = len(predictions), predictions[0].shape
+    evidence = np.log(np.array([each.T for each in predictions], float) + LEAST_CHANCE / classes)
+    fitted = np.random.default_rng(0).permutation(rows)
+    fitted = fitted[: min(MOST_FITTED_ROWS, MOST_FITTED_NUMBERS // classes)]
+    data = evidence.take(fitted, axis=2), labels[fitted]
 
-    def log_odds(share: float) -> float:
-        return float(np.log(share / (1 - share) / (classes - 1)))
+    shares = np.array([LEAST_NOISE, 0.1, MOST_NOISE])
+    least, usual, most = np.log(shares / (1 - shares) / (classes - 1))
+    sizes = [models, classes, 1, classes**2]
+    low, high = (
+        np.repeat([0, -np.inf, least, -np.inf], sizes),
+        np.repeat([np.inf] * 2 + [most, np.inf], sizes),
+    )
+    # A parameter that bears on more rows is more curved. Evening that out saves most iterations.
+    scales = np.sqrt(np.repeat([2, 1 / classes, 1, classes**-2], sizes))
 
-    start = np.concatenate(
-        [np.ones(models), np.zeros(classes), [log_odds(0.1)], np.zeros(classes**2)]
-    )
-    noise_range = log_odds(0.001), log_odds(MOST_NOISE)
-    bounds = (
-        [(0, None)] * models
-        + [(None, None)] * classes
-        + [noise_range]
-        + [(None, None)] * classes**2
-    )
-    data = evidence[:, fitted].astype(float), labels[fitted]
-    best = minimize(
-        cost_and_gradient, start, data, "L-BFGS-B", True, bounds=bounds, options={"maxiter": 200}
-    )
-    fit = Parameters.unpacked(best.x, models, classes)
-    joint = fit.chances(evidence) * fit.transitions().T[labels]
-    others = np.where(np.arange(classes) == labels[:, None], 0, joint).sum(axis=1)
-    return LabelScores(others / joint.sum(axis=1), joint.argmax(axis=1))
+    def scaled_cost(scaled: Array) -> tuple[float, Array]:
+        cost, gradient = cost_and_gradient(scaled / scales, *data)
+        return cost, gradient / scales
+
+    start, bounds = np.repeat([1, 0, usual, 0], sizes) * scales, np.c_[low * scales, high * scales]
+    options = {"maxiter": 200, "ftol": 1e-8}
+    best = minimize(scaled_cost, start, (), "L-BFGS-B", True, bounds=bounds, options=options)
+    return model_of(best.x / scales, evidence)

@@ -1,50 +1,66 @@
-"""Predict each row's label with models that were trained on neither it nor a duplicate of it."""
+"""Predict each row's label with models that were trained on no row of its group."""
 
-import os
+import hashlib
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from tqdm import tqdm
 
 from robust_sgd.common.streams import stream
+from robust_sgd.inputs.features import Integers
+from robust_sgd.suspects.noise_model import Array
 
-Integers = NDArray[np.int64]
 Floats = NDArray[np.float32]
-FOLDS, MODELS, MOST_AT_ONCE = 5, 3, 4
-FITS = FOLDS * MODELS
+Fit = tuple[Any, Floats]
+"""An unfitted classifier, and the inputs of all rows for it."""
+FOLDS, MOST_AT_ONCE = 5, 4
 TREES, MOST_ROWS_A_TREE, MOST_LEAF_NUMBERS = 60, 20_000, 100_000
 LANDMARKS, MOST_DEVIATIONS = 300, 6
+MANY_FEATURES, LEAST_DISSENT = 100, 0.01
 
 
-def bounded(inputs: Floats) -> Floats:
-    return np.clip(inputs, -MOST_DEVIATIONS, MOST_DEVIATIONS)
+def standardised(numbers: NDArray[Any]) -> Floats:
+    """The columns that vary, standardised, in an order that their ranks decide. So neither their
+    units nor their order in the file changes a result."""
+    columns = {}
+    for column in numbers.reshape(len(numbers), -1).T:
+        centred = column - column.mean(dtype=np.float64)
+        if column.min() < column.max():
+            key = hashlib.sha256(np.argsort(column, kind="stable").tobytes()).digest()
+            scaled = np.clip(centred / centred.std(), -MOST_DEVIATIONS, MOST_DEVIATIONS)
+            columns[key, np.round(scaled[0], 3)] = scaled.astype(np.float32)
+    return np.array([columns[key] for key in sorted(columns)], np.float32).T.copy()
 
 
-def models(rows: int, columns: int, classes: int) -> list[Any]:
-    """Return unfitted linear, RBF-kernel and extra-trees classifiers for data of this size."""
-    scaling = StandardScaler(), FunctionTransformer(bounded)
-    smooth = Nystroem(gamma=1 / columns, n_components=min(LANDMARKS, rows), random_state=0)
+def smooth_models(inputs: Floats) -> list[Fit]:
+    """A logistic regression on inputs of unit variance, and one on an RBF kernel's features."""
+    rows, columns = inputs.shape
+    kernel = Nystroem(gamma=1 / columns, n_components=min(LANDMARKS, rows), random_state=0)
+    return [
+        (LogisticRegression(C=2 / columns, tol=1e-3), inputs),
+        (LogisticRegression(C=3, tol=1e-3), kernel.fit_transform(inputs)),
+    ]
+
+
+def trees_for(inputs: Floats, classes: int) -> Fit:
+    is_large = len(inputs) > 2 * MOST_ROWS_A_TREE
     trees = ExtraTreesClassifier(
         TREES,
         min_samples_leaf=2,
         max_leaf_nodes=MOST_LEAF_NUMBERS // classes,  # which bounds the memory
-        bootstrap=rows > MOST_ROWS_A_TREE,
-        max_samples=MOST_ROWS_A_TREE if rows > MOST_ROWS_A_TREE else None,
+        bootstrap=is_large,
+        max_samples=MOST_ROWS_A_TREE if is_large else None,
         random_state=0,
     )
-    return [
-        make_pipeline(*scaling, LogisticRegression(C=0.1, tol=1e-3)),
-        make_pipeline(*scaling, smooth, LogisticRegression(C=3, tol=1e-3)),
-        trees,
-    ]
+    return trees, inputs
 
 
 def folds_of(labels: Integers, groups: Integers) -> Integers:
@@ -55,31 +71,53 @@ def folds_of(labels: Integers, groups: Integers) -> Integers:
     return np.asarray((np.argsort(order) % FOLDS)[group_of_row])
 
 
-def out_of_fold(
-    inputs: Callable[[Integers], Any], labels: Integers, groups: Integers, done: Callable[[], Any]
-) -> Floats:
-    """Return out-of-fold class probabilities, with shape models × rows × classes.
+def out_of_fold(fits: list[Fit], labels: Integers, folds: Integers, classes: int) -> list[Array]:
+    """Each model's out-of-fold class probabilities, as rows × classes."""
+    found: list[Any] = [np.zeros((len(labels), classes), np.float32) for _ in fits]
 
-    `inputs(rows)` fits the feature encoding on `rows` and returns all rows encoded. Rows with the
-    same id in `groups` share a fold. `done` is a progress callback, called after each model's fit.
-    """
-    folds, classes = folds_of(labels, groups), int(labels.max()) + 1
-    found = np.zeros((MODELS, len(labels), classes), np.float32)
+    def predict(number: int, fold: int) -> None:
+        (model, inputs), is_seen = fits[number], folds != fold
+        known, chances = np.unique(labels[is_seen]), 1
+        if len(known) > 1:
+            fitted = clone(model).fit(inputs[is_seen], labels[is_seen])
+            chances = fitted.predict_proba(inputs[~is_seen])
+        found[number][np.ix_(~is_seen, known)] = chances
 
-    def predict(fold: int) -> None:
-        training, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        x, y = inputs(training).reshape(len(labels), -1), labels[training]
-        seen, unseen = (x[rows].astype(np.float32) for rows in (training, held_out))
-        for number, model in enumerate(models(len(seen), seen.shape[1], classes)):
-            known = np.unique(y)
-            chances = model.fit(seen, y).predict_proba(unseen) if len(known) > 1 else 1
-            found[number][np.ix_(held_out, known)] = chances
-            done()
-
-    # Folds run in parallel and each model on one thread, so that the result repeats exactly.
-    with (
-        warnings.catch_warnings(record=True),  # a fit that stops early is used as it is
-        ThreadPoolExecutor(min(MOST_AT_ONCE, os.cpu_count() or 1)) as pool,
-    ):
-        list(pool.map(predict, np.unique(folds)))
+    jobs = [delayed(predict)(number, k) for number in range(len(fits)) for k in np.unique(folds)]
+    pool = Parallel(min(MOST_AT_ONCE, cpu_count()), require="sharedmem", return_as="generator")
+    with warnings.catch_warnings(record=True):  # a fit that stops early is used as it is
+        list(tqdm(pool(jobs), "Predicting", len(jobs), leave=False, disable=None))
     return found
+
+
+def votes_of_the_group(labels: Integers, groups: Integers, classes: int) -> list[Array]:
+    """Predict each label from the others in its group, if groups disagree within themselves.
+
+    If they never do, their labels were copied, and the copies of a wrong one must not vouch for it.
+    """
+    counts = np.zeros((groups.max() + 1, classes), np.float32)
+    np.add.at(counts, (groups, labels), 1)
+    sizes = counts.sum(axis=1)
+    if (sizes - counts.max(axis=1)).sum() <= LEAST_DISSENT * sizes[sizes > 1].sum():
+        return []
+    others = counts[groups] - np.eye(classes, dtype=np.float32)[labels]
+    return [(others + counts.sum(axis=0) / len(labels)) / sizes[groups, None]]
+
+
+def predictions_of(
+    numbers: NDArray[Any], embeddings: list[Floats], labels: Integers, groups: Integers
+) -> tuple[list[Array], Callable[[Integers], Array] | None]:
+    """Return the out-of-fold predictions of all models. With many features, also return a function
+    that predicts from other labels. An embedding gets its own models, to drown no other column."""
+    classes, folds = int(labels.max()) + 1, folds_of(labels, groups)
+    plain = [each for each in [standardised(numbers)] if each.size]
+    centred = (each - each.mean(axis=0) for each in embeddings)
+    views = plain + [each / each.std() for each in centred if each.std() > 1e-6]
+    fits = [trees_for(each, classes) for each in plain]
+    fits += (fit for view in views for fit in smooth_models(view))
+    found = out_of_fold(fits, labels, folds, classes) + votes_of_the_group(labels, groups, classes)
+    widest: Any = max(views, key=np.size, default=np.empty((0, 0)))
+    if widest.shape[1] < MANY_FEATURES:  # few features form clusters that need not be classes
+        return found or [np.ones((len(labels), classes)) / classes], None
+    stiff = LogisticRegression(C=0.5 / widest.shape[1], tol=1e-3), widest
+    return found, lambda corrected: out_of_fold([stiff], corrected, folds, classes)[0]

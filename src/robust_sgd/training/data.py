@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
+from robust_sgd.inputs.encoders import embedding_digest
 from robust_sgd.networks.arrays import Integers, Masks
-from robust_sgd.training.datasets import dataset_named
 from robust_sgd.training.datasets.built_in import CIFAR10N, HUMAN_LABELS, read_human_labels
 from robust_sgd.training.epochs import Examples
 from robust_sgd.training.noise import corrupt, draw_subset
@@ -38,7 +38,7 @@ class Data(NamedTuple):
 
 def load_data(spec: Spec, downloads: Path) -> Data:
     """Read the data set, draw the run's subset of it, and corrupt that subset's labels."""
-    dataset = dataset_named(spec.dataset)
+    dataset = spec.data
     whole, test = dataset.load(downloads / spec.dataset)
     given, best_known = whole.labels, whole.labels
     if spec.noise in HUMAN_LABELS:
@@ -60,13 +60,13 @@ def load_data(spec: Spec, downloads: Path) -> Data:
 
 def downloads_of(settings: Settings) -> list[str]:
     """The names of the downloads that a run reads."""
-    names = [settings.dataset] if dataset_named(settings.dataset).source else []
+    names = [settings.dataset] if settings.data.source else []
     return [*names, CIFAR10N.name] if settings.noise in HUMAN_LABELS else names
 
 
 def data_hash(settings: Settings) -> str:
-    """The hash of the data that a run reads, including any CIFAR-10N labels."""
-    images = dataset_named(settings.dataset).contents.data_hash
-    if settings.noise not in HUMAN_LABELS:
-        return images
-    return hashlib.sha256((images + CIFAR10N.data_hash).encode()).hexdigest()
+    """The hash of the data that a run reads, with any CIFAR-10N labels and any encoder."""
+    hashes = [settings.data.contents.data_hash]
+    hashes += [CIFAR10N.data_hash] if settings.noise in HUMAN_LABELS else []
+    hashes += [settings.encoder, embedding_digest()] if settings.encoder else []
+    return hashlib.sha256("".join(hashes).encode()).hexdigest() if hashes[1:] else hashes[0]

@@ -127,7 +127,8 @@ class Training:
     def __init__(self, spec: Spec, data: Data, engine: str, device: str = "cpu") -> None:
         self.spec, self.data = spec, data
         kind = method_class(spec)
-        networks = [spec.blueprint._replace(number=each) for each in range(kind.network_count)]
+        blueprint = spec.blueprint._replace(shape=data.training.inputs.shape[1:])
+        networks = [blueprint._replace(number=each) for each in range(kind.network_count)]
         self.engine = ENGINES[engine].start(networks, spec.optimisation, device)
         self.start = self.engine.weights()
 

@@ -23,6 +23,7 @@ from robust_sgd.inputs.files import is_own
 from robust_sgd.networks.method import Method, overrides
 from robust_sgd.training.architectures import ARCHITECTURES, Blueprint
 from robust_sgd.training.datasets import DATASETS, dataset_named, is_at_hand
+from robust_sgd.training.datasets.dataset import Dataset
 from robust_sgd.training.engines.interface import Model, Optimisation
 from robust_sgd.training.methods import (
     LOSSES,
@@ -74,8 +75,10 @@ RuleName = Annotated[str, built_in_or_own((), "a function such as mine.py:choose
 class Settings(Frozen):
     """The training settings that all runs of a grid share, whatever their method, eps and seed."""
 
-    dataset: Annotated[str, AnyCase, built_in_or_own(DATASETS, "a .npz or .csv file")]
+    dataset: Annotated[str, AnyCase, built_in_or_own(DATASETS, "a table, an .npz file or a folder")]
     noise: Annotated[str, BeforeValidator(canonical_noise)]
+    encoder: Annotated[str, built_in_or_own((), "a pretrained model")] | None = None
+    """The pretrained model whose frozen embeddings the network gets, named by its revision."""
     train_size: int = Field(5000, gt=0)
     epochs: int = Field(80, gt=0, le=100_000)
     batch_size: int = Field(10, gt=0)
@@ -114,12 +117,16 @@ class Settings(Frozen):
     @field_validator("architecture")
     @classmethod
     def omit_the_default(cls, name: str | None, info: ValidationInfo) -> str | None:
-        dataset = info.data.get("dataset", "")
-        return None if is_at_hand(dataset) and name == dataset_named(dataset).architecture else name
+        data = info.data.get("dataset", ""), info.data.get("encoder")
+        return None if is_at_hand(data[0]) and name == dataset_named(*data).architecture else name
+
+    @property
+    def data(self) -> Dataset:
+        return dataset_named(self.dataset, self.encoder)
 
     @property
     def architecture_name(self) -> str:
-        return self.architecture or dataset_named(self.dataset).architecture
+        return self.architecture or self.data.architecture
 
     @property
     def has_curves(self) -> bool:
@@ -127,7 +134,7 @@ class Settings(Frozen):
 
     @property
     def knows_true_labels(self) -> bool:
-        return self.noise != "given" or dataset_named(self.dataset).true_labels is not None
+        return self.noise != "given" or self.data.true_labels is not None
 
 
 class Spec(Settings):
@@ -179,7 +186,7 @@ class Spec(Settings):
 
     @property
     def blueprint(self) -> Blueprint:
-        data = dataset_named(self.dataset)
+        data = self.data
         network = self.architecture_name, data.shape, data.classes, self.width, self.dropout
         return Blueprint(*network, self.seed)
 

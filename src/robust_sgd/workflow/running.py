@@ -18,6 +18,8 @@ from tqdm import tqdm
 from robust_sgd.common.errors import ERROR, UserError
 from robust_sgd.common.files import write_atomically
 from robust_sgd.common.workspace import HOME, Workspace
+from robust_sgd.study.sample_files import drawing_of
+from robust_sgd.workflow.jobs.training import prepare_data
 from robust_sgd.workflow.locking import lock_folder
 from robust_sgd.workflow.plan import Plan
 
@@ -70,6 +72,10 @@ def run_workflow(
     """
     with lock_folder(plan.workspace):  # to fail here, with one message; the workflow locks too
         command = command_line(plan, cores, extra, force)
+        # A job would embed too, but out of sight.
+        encoded = {drawing_of(run.spec) for run in plan.due() if run.spec.encoder}
+        for spec in encoded if stays_on_this_machine(extra) else ():
+            prepare_data(plan.workspace, spec)
     log, has_bar = plan.workspace.logs / "workflow.log", sys.stderr.isatty() and not extra
     log.parent.mkdir(parents=True, exist_ok=True)
     snakemake = subprocess.Popen(

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robust_sgd.inputs.downloads.source import Source
+from robust_sgd.inputs.encoders import ENCODERS, embeddings
+from robust_sgd.inputs.samples import as_pictures, check_images
 from robust_sgd.training.epochs import Examples
+
+EMBEDDED = (0,)
+"""The shape of embeddings, whose length is known only once they are computed."""
+EMBEDDING_LENGTH = 5
+"""An embedding is scaled to this length, so that it weighs as much as 25 standardised columns."""
 
 
 class Contents(NamedTuple):
@@ -48,6 +55,10 @@ class Dataset:
     """The names of the classes in a user's file."""
     true_labels: NDArray[np.int64] | None = None
     """The training set's true labels, if a user's file has them beside the given ones."""
+    has_true_test_labels: bool = True
+    needs_an_encoder: bool = False
+    content_hash: str = ""
+    """A hash of what the inputs stand for, if they are row numbers that `prepare` looks up."""
     summary: str = ""
     """A description of what was read from a user's file, and how it was prepared."""
 
@@ -58,12 +69,23 @@ class Dataset:
                 self.source.checked(name, (folder / name).read_bytes(), folder / name)
         return self.read(folder)
 
+    def encoded_by(self, encoder: str) -> "Dataset":
+        """The same images, of which a network gets the encoder's embeddings instead of pixels."""
+        check_images(self.shape)
+        return replace(
+            self,
+            shape=EMBEDDED,
+            architecture="mlp",
+            protocol={"train_size": self.contents.train_size},
+            prepare=lambda x: EMBEDDING_LENGTH * embeddings(ENCODERS[encoder], as_pictures(x)),
+        )
+
     @cached_property
     def contents(self) -> Contents:
         if source := self.source:
             return Contents(source.train_images, source.test_class_sizes, source.data_hash)
         training, test = self.read(Path())  # nothing is downloaded, so the folder is not used
-        data_hash = hashlib.sha256()
+        data_hash = hashlib.sha256(self.content_hash.encode())
         for array in (*training, *test, self.true_labels):
             data_hash.update(b"" if array is None else array.tobytes())
         class_sizes = np.bincount(test.labels, minlength=self.classes)

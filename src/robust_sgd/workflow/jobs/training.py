@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.files import write_atomically
@@ -15,12 +16,13 @@ from robust_sgd.study.records import Record
 from robust_sgd.study.runs import Run, RunName, run_named
 from robust_sgd.study.sample_files import drawing_of, labels_file, samples_csv
 from robust_sgd.study.versions import check_unchanged, training_digest
-from robust_sgd.training.data import Data, Labelling, load_data
+from robust_sgd.training.data import Data, Labelling, downloads_of, load_data
 from robust_sgd.training.epochs import Examples
 from robust_sgd.training.loading import errors_traced_to
 from robust_sgd.training.run import Training
 from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.devices import claimed
+from robust_sgd.workflow.jobs.data import fetch_dataset
 
 
 def find(
@@ -48,6 +50,15 @@ def write_labels(workspace: Workspace, spec: Spec) -> None:
         write_atomically(file, text)
     elif file.read_text("utf-8-sig", "replace").split() != text.split():
         raise UserError(f"The labels in results/labels are not those of {spec.id}. Delete them.")
+
+
+def prepare_data(workspace: Workspace, spec: Spec) -> None:
+    """Do in this process what the jobs before a run's training do."""
+    with FileLock(workspace.results / "data.lock"):  # many processes may start at once
+        for name in downloads_of(spec):
+            fetch_dataset(workspace, name)
+        if spec.encoder or not labels_file(workspace, spec).exists():
+            write_labels(workspace, spec)
 
 
 def compile_engine(workspace: Workspace) -> None:

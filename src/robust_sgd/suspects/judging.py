@@ -1,0 +1,140 @@
+"""Decide which labels the evidence speaks against, or that it is too poor to tell.
+
+The noise model ranks labels well, but it cannot by itself tell wrong labels from classes that
+overlap. So its noise is believed only as far as the classes are separated. `docs/suspects.md` has
+the reasons for each rule, and the data on which the constants were chosen.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from robust_sgd.inputs.features import Integers
+from robust_sgd.suspects.noise_model import Array, NoiseModel, fit_noise_model
+
+LEAST_AGREEMENT, LEAST_GAIN, LEAST_REACH = 0.4, 8, 0.44
+SEPARATED, OVERLAPPING = 0.1, 0.22
+"""The error rates between which belief in uneven noise falls from full to none."""
+CONFUSABLE, STRAYS = 0.02, 0.01
+CLUSTERED, HUMAN_DOUBT, MOST_SHARPENING, REFITS = 0.15, 1.1, 3, 2
+LEAST_PREDICTED, LEAST_RECOGNISED, SMALL_CLASS = 5, 0.2, 20
+LEAST_ODDS = 2
+
+
+class Verdict(NamedTuple):
+    suspicion: Array
+    """A cautious estimate of the probability that each row's label is wrong."""
+    suggested: Integers
+    """The most probable true class of each row."""
+    flagged: NDArray[np.bool_]
+    agreement: float
+    """The share of the labels that the out-of-fold predictions agree with."""
+    can_tell: bool
+    classes_overlap: bool
+    unjudged: Integers
+    """The classes that are too small to judge."""
+
+
+def error_from_margins(chances: Array) -> float:
+    """Estimate the error rate on true labels from the margins of the predictions, without labels.
+
+    Where a class's margins lie many deviations above 0, few of its rows are near a boundary.
+    """
+    second, first = np.log(np.partition(chances, -2, axis=1)[:, -2:] + 1e-300).T
+    predicted = chances.argmax(axis=1)
+    margins = [(first - second)[predicted == each] for each in range(chances.shape[1])]
+    unseparated = np.sqrt(2 / (np.pi - 2))  # the mean over the deviation of half a normal law
+    distances = [
+        each.mean() / (each.std() + 1e-9) if len(each) >= LEAST_PREDICTED else unseparated
+        for each in margins
+    ]
+    return float(3 * ndtr(-np.array(distances)).mean())
+
+
+def excess_doubt(chances: Array) -> float:
+    """How many times more errors the chances expect than their margins suggest."""
+    slack = 10 / len(chances)  # ten errors either way are chance
+    return float((1 - chances.max(axis=1).mean() + slack) / (error_from_margins(chances) + slack))
+
+
+def with_human_mistakes(
+    model: NoiseModel,
+    predictions: list[Array],
+    labels: Integers,
+    refit: Callable[[Integers], Array],
+) -> NoiseModel:
+    """Correct the model where mistakes depend on the input, as people's do.
+
+    Predictions learn such mistakes as doubt about the class, although the classes form clusters.
+    Then `refit` learns from corrected labels, and the chances are sharpened to fit the clusters.
+    """
+    if error_from_margins(model.chances) > CLUSTERED or excess_doubt(model.chances) < HUMAN_DOUBT:
+        return model
+    for _ in range(REFITS):
+        corrected = (model.chances * model.posterior(labels)).argmax(axis=1)
+        model = fit_noise_model([*predictions, refit(corrected)], labels)
+    return model.sharpened(labels, np.clip(excess_doubt(model.chances) ** 1.5, 1, MOST_SHARPENING))
+
+
+def is_informative(model: NoiseModel, labels: Integers) -> bool:
+    """Whether the predictions are good enough to judge labels by."""
+    expected, classes = model.chances @ model.transitions, len(model.transitions)
+    shares = np.bincount(labels) / len(labels)
+    gain = np.log(expected[np.arange(len(labels)), labels] / shares[labels]).sum()
+    # The share of all possible wrong labels that would stand out, if a tenth were wrong.
+    reach = (model.chances < 0.1 / (classes - 1)).sum(axis=1).mean() / (classes - 1)
+    agrees = np.mean(expected.argmax(axis=1) == labels) >= LEAST_AGREEMENT
+    return bool(agrees and gain >= LEAST_GAIN + 2 * classes and reach >= LEAST_REACH)
+
+
+def believed_noise(model: NoiseModel, trust: float, is_recognised: NDArray[np.bool_]) -> Array:
+    """The part of each fitted rate of wrong labels that an overlap of classes does not explain.
+
+    That is the rate that all pairs of classes share. A pair's rate beyond it counts as far as
+    `trust`, or fully if the two are never confused, but not for labels that nothing predicts.
+    """
+    chances, transitions = model
+    sizes, is_other = chances.sum(axis=0), ~np.eye(len(transitions), dtype=bool)
+    rates, weights = transitions[is_other], np.sqrt(np.repeat(sizes, len(sizes) - 1))
+    median = np.quantile(rates, 0.5, weights=weights, method="inverted_cdf")
+    even = np.minimum(transitions, median if len(sizes) > 2 else rates.min())
+    confusion = chances.T @ chances / np.maximum(sizes, 1)[:, None]
+    belief = np.maximum(trust, 1 - confusion / CONFUSABLE) * is_recognised
+    return np.asarray((even + belief * (transitions - even)) * is_other)
+
+
+def judge(
+    predictions: list[Array], labels: Integers, refit: Callable[[Integers], Array] | None = None
+) -> Verdict:
+    """Judge the labels by out-of-fold predictions. `refit` predicts again from other labels."""
+    model = fit_noise_model(predictions, labels)
+    agreement = float(np.mean((model.chances @ model.transitions).argmax(axis=1) == labels))
+    can_tell = is_informative(model, labels)
+    if can_tell and refit:
+        model = with_human_mistakes(model, predictions, labels, refit)
+    (chances, transitions), rows, classes = model, np.arange(len(labels)), len(model.transitions)
+    error = max(error_from_margins(chances), 1 - chances.max(axis=1).mean())
+    trust = float(np.interp(error, [SEPARATED, OVERLAPPING], [1, 0]))
+    sizes = np.bincount(labels, minlength=classes)
+    hits = np.bincount(labels, chances.argmax(axis=1) == labels, classes)
+    is_recognised = hits >= np.maximum(2, LEAST_RECOGNISED * sizes)
+    is_judged = is_recognised | (sizes >= SMALL_CLASS)
+
+    believed = believed_noise(model, trust, is_recognised)
+    expected = chances @ transitions
+    wrong = (chances * believed.T[labels]).sum(axis=1) / expected[rows, labels]
+    wrong /= wrong + (2 - trust) * (1 - wrong)  # with overlap, the odds are halved
+
+    posterior = model.posterior(labels)
+    suggested = posterior.argmax(axis=1) if can_tell else labels
+    is_contradicted = expected[rows, suggested] > LEAST_ODDS * expected[rows, labels]
+    flagged = (wrong > 0.5) & is_contradicted & is_judged[labels]
+    if not trust and flagged.mean() < STRAYS:  # so few are more likely odd rows with right labels
+        flagged[:] = False
+    # The other rows stay below a half, in the order of the noise model.
+    suspicion = np.where(flagged, wrong, (1 - posterior[rows, labels]) / 2)
+    unjudged = np.flatnonzero(~is_judged & (sizes > 0))
+    return Verdict(suspicion, suggested, flagged, agreement, can_tell, trust < 1, unjudged)

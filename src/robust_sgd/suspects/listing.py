@@ -1,0 +1,69 @@
+"""The list of suspect rows, and the summary that says how far it can be trusted."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from robust_sgd.common.spreadsheets import as_text
+from robust_sgd.common.words import by_count, counted, listed
+from robust_sgd.inputs.features import Integers
+from robust_sgd.inputs.tables import CATEGORIES, DATES, NUMBERS, Table
+from robust_sgd.suspects.judging import Verdict
+
+MOST_PAIRS = 5
+
+
+def ranked(
+    verdict: Verdict, written: NDArray[Any], names: NDArray[Any], table: Table | None
+) -> pd.DataFrame:
+    """List the rows, the most suspect first. `written` has their labels, by row."""
+    lines = pd.DataFrame(
+        {
+            "row": range(len(written)),
+            "label": written,
+            "suggested": names[verdict.suggested],
+            "suspicion": verdict.suspicion,
+            "flagged": verdict.flagged,
+        }
+    )
+    if table:
+        shown = [
+            name for name in table.kinds if name not in table.of_kind(NUMBERS, DATES, CATEGORIES)
+        ]
+        taken = {name: f"{name} (in the file)" for name in lines}
+        lines = lines.join(table.cells.frame[shown].rename(columns=taken).reset_index(drop=True))
+    return lines.sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
+
+
+def as_csv(lines: pd.DataFrame) -> str:
+    safe = lines.assign(suspicion=lines.suspicion.map("{:.10g}".format))
+    texts = safe.select_dtypes(exclude=["number", "bool"]).astype(object)
+    safe[texts.columns] = texts.map(lambda cell: as_text(str(cell)), na_action="ignore")
+    return str(safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n"))
+
+
+def findings(verdict: Verdict, labels: Integers, names: NDArray[Any], advice: str) -> list[str]:
+    """The summary's lines on what was found. `advice` says how to get better features."""
+    guessing = np.bincount(labels).max() / len(labels)
+    lines = [
+        f"Out-of-fold predictions agree with {verdict.agreement:.0%} of the labels. Always "
+        f"guessing the commonest class gives {guessing:.0%}."
+    ]
+    if not verdict.can_tell:
+        why = "the labels are predicted too poorly. No row is flagged, yet many may be wrong."
+        return [*lines, f"The check cannot tell which labels are wrong: {why} {advice}"]
+    flagged = verdict.flagged
+    count, verb = int(flagged.sum()), by_count(int(flagged.sum()), "is", "are")
+    lines.append(f"{count:,} of {counted(len(labels), 'row')} {verb} flagged as probably wrong.")
+    pairs = pd.DataFrame(np.c_[labels, verdict.suggested][flagged]).value_counts().head(MOST_PAIRS)
+    lines += (f"  {n:,} labelled {names[a]}, likely {names[b]}" for (a, b), n in pairs.items())
+    if verdict.classes_overlap:
+        lines.append(
+            "The classes overlap, so only clear contradictions are flagged. Other wrong labels may "
+            "remain, above all between similar classes."
+        )
+    if small := list(map(str, names[verdict.unjudged])):
+        lines.append(f"These classes have too few rows to be judged: {listed(small)}.")
+    return lines

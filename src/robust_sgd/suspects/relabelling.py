@@ -1,0 +1,160 @@
+"""Apply corrected labels to a copy of a user's data, in which nothing else changes.
+
+A corrected row gets the very cell of another row of its new class. So the label keeps the type, the
+spelling and the quotes that the file uses.
+"""
+
+import csv
+import io
+import os
+import re
+import zipfile
+from itertools import pairwise
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+
+from robust_sgd.common.errors import UserError
+from robust_sgd.common.spreadsheets import as_text, as_typed
+from robust_sgd.inputs.classes import as_written, class_key, class_number
+from robust_sgd.inputs.features import Integers
+from robust_sgd.inputs.files import Roles
+from robust_sgd.inputs.samples import Samples, read_samples
+from robust_sgd.inputs.table_files import read_cells
+from robust_sgd.inputs.tables import Table
+from robust_sgd.inputs.values import as_texts, refusal
+
+
+def relabelled(path: Path, target: str, corrections: Path, output: Path) -> tuple[bytes, int]:
+    """Return the content of the corrected copy, and the number of labels that change."""
+    if output.suffix.lower() != (suffix := ".csv" if path.is_dir() else path.suffix.lower()):
+        raise UserError(f"The copy of {path} is a {suffix} file, so --output must end in {suffix}")
+    samples = read_samples(path, Roles(target), labels_only=True)
+    labels = corrected(samples, corrections)
+    changed = np.flatnonzero(labels != samples.labels)
+    sources = np.arange(len(labels))
+    sources[changed] = samples.typical_spellings()[labels[changed]]
+    if not samples.table:
+        return copy_of_arrays(path, sources), len(changed)
+    if path.is_dir():
+        return list_of_images(path, samples.table, sources, output.parent), len(changed)
+    copiers = {".xlsx": copy_of_workbook, ".parquet": copy_of_parquet}
+    return copiers.get(suffix, copy_of_csv)(path, samples.table, sources), len(changed)
+
+
+def corrected(samples: Samples, file: Path) -> Integers:
+    """Each row's class after the corrections in `file`. An empty `new_label` changes nothing."""
+    fixes = read_cells(file, "new_label").frame.rename(columns=str.lower)
+    if "row" not in fixes or fixes.columns.duplicated().any():
+        raise UserError(f"{file} must have one column named row, and one named new_label")
+    fixes = pd.DataFrame({name: as_texts(each).map(as_typed) for name, each in fixes.items()})
+    labels, fixed = samples.labels.copy(), set()
+    # What the corrections say about a row shows whether they were made for this data.
+    facts = {"label": samples.written}
+    if samples.table and "file" in samples.table.cells.frame:
+        facts["file"] = samples.table.cells.frame["file"].to_numpy()
+    for line, fix in fixes[fixes.new_label != ""].iterrows():
+        if not fix.row.isdecimal() or (row := int(fix.row)) >= len(labels):
+            raise refusal(file, fixes.row, line, f"is no row from 0 to {len(labels) - 1}")
+        for name in facts.keys() & fixes.columns:
+            if fix[name] and class_key(fix[name]) != class_key(as_written(facts[name][row])):
+                problem = f"is not that of row {row} in {samples.source}. Has the data changed?"
+                raise refusal(file, fixes[name], line, problem)
+        try:
+            label = class_number(fix.new_label, samples.class_names)
+        except ValueError as error:
+            raise UserError(f"{file}, row {line}: {error}") from error
+        if row in fixed and labels[row] != label:
+            raise refusal(file, fixes.row, line, "has another new label further up")
+        labels[row] = label
+        fixed.add(row)
+    return labels
+
+
+def moves(table: Table, sources: Integers) -> tuple[int, dict[int, int]]:
+    """Return the position of the labels' column. Also map the number of each row that changes, as
+    a spreadsheet counts, to that of the row whose label it gets."""
+    frame = table.cells.frame
+    pairs = zip(frame.index, frame.index[sources], strict=True)
+    place = table.cells.places[frame.columns.get_loc(table.target)]
+    return place, {row: source for row, source in pairs if row != source}
+
+
+def copy_of_csv(path: Path, table: Table, sources: Integers) -> bytes:
+    lines = list(io.StringIO(path.read_bytes().decode(), newline=""))
+    reader = csv.reader(lines, delimiter=table.cells.separator, skipinitialspace=True)
+    ends = [0, *(reader.line_num for _ in reader)]
+    rows = ["", *("".join(lines[start:end]) for start, end in pairwise(ends))]
+    (place, changes), separator = moves(table, sources), re.escape(table.cells.separator)
+    cell = rf'(?: *"(?:[^"]|"")*")?[^{separator}\r\n]*'
+    parts = re.compile(rf"((?:(?>{cell}){separator}){{{place}}})({cell})(.*)", re.DOTALL)
+    split = {row: parts.split(rows[row])[1:4] for row in {*changes, *changes.values()}}
+    for row, source in changes.items():
+        rows[row] = split[row][0] + split[source][1] + split[row][2]
+    return "".join(rows).encode()
+
+
+def copy_of_workbook(path: Path, table: Table, sources: Integers) -> bytes:
+    """Edit the sheet's XML, since a library would drop charts and computed values on saving."""
+    from openpyxl.utils import get_column_letter
+
+    with zipfile.ZipFile(path) as book:
+        sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        [sheet] = (each.attrib for each in sheets if each.get("name") == table.cells.sheet)
+        links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
+        [link] = (each.attrib["Target"] for each in links if each.get("Id") in sheet.values())
+        member = "xl/" + link.removeprefix("/xl/")
+        text = book.read(member).decode()
+    place, changes = moves(table, sources)
+    cell = re.compile(
+        rf'<c r="{get_column_letter(place + 1)}(\d+)"( s="\d+")?([^>/]*>.*?</c>)', re.S
+    )
+    contents = {int(row): content for row, _, content in cell.findall(text)}
+    if any("<f" in contents.get(row, "<f") for row in {*changes, *changes.values()}):
+        raise UserError(f"{path}: the labels are not plain cells. Save the sheet as CSV first.")
+
+    def changed(found: re.Match[str]) -> str:
+        row = int(found[1])
+        return f"{found[0].removesuffix(found[3])}{contents[changes.get(row, row)]}"
+
+    return with_members(path, {member: cell.sub(changed, text).encode()})
+
+
+def copy_of_parquet(path: Path, table: Table, sources: Integers) -> bytes:
+    from pyarrow import parquet
+
+    whole = parquet.read_table(path)
+    place = whole.schema.get_field_index(table.target)
+    whole = whole.set_column(place, whole.field(place), whole.column(place).take(sources))
+    parquet.write_table(whole, content := io.BytesIO())
+    return content.getvalue()
+
+
+def copy_of_arrays(path: Path, sources: Integers) -> bytes:
+    with np.load(path, allow_pickle=False) as file:
+        names = [name for part in ("y_train", "y_test") for name in file if name.lower() == part]
+        parts = [file[name] for name in names]
+    labels, members = np.concatenate([part.ravel() for part in parts])[sources], {}
+    for name, part, new in zip(names, parts, np.split(labels, [len(parts[0])]), strict=False):
+        np.save(content := io.BytesIO(), new.reshape(part.shape))
+        members[f"{name}.npy"] = content.getvalue()
+    return with_members(path, members)
+
+
+def with_members(path: Path, members: dict[str, bytes]) -> bytes:
+    """A copy of a zip archive in which these members are replaced."""
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(content := io.BytesIO(), "w") as new:
+        for each in old.infolist():
+            new.writestr(each, members.get(each.filename) or old.read(each))
+    return content.getvalue()
+
+
+def list_of_images(folder: Path, table: Table, sources: Integers, start: Path) -> bytes:
+    """A CSV file of each image's path from the folder `start`, and its label."""
+    files, labels = table.cells.frame.file, table.cells.frame.label.to_numpy()[sources]
+    prefix = Path(os.path.relpath(folder.resolve(), start.resolve())).as_posix()
+    paths = (f"./{each}" if as_text(each) != each else each for each in prefix + "/" + files)
+    lines = pd.DataFrame({"file": paths, "label": map(as_text, labels)})
+    return str(lines.to_csv(index=False, lineterminator="\n")).encode()

@@ -3,7 +3,7 @@
 
 mkl-fig3: &regression
   title: "Figure 3: MKL-SGD and SGD against the share of outliers"
-  caption: Outlier targets are replaced by N(0, 1). With noise and no outliers, selection only costs.
+  caption: Outlier targets are replaced by N(0, 1). The condition number κ changes little. With noise and no outliers, selection only costs.
   problem: regression
   features: 10
   noise_variance: [0, 1]

@@ -9,6 +9,7 @@ import sys
 
 import pandas as pd
 import pytest
+from manual import robust_sgd, snippets
 
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.paper.catalogue import Catalogue
@@ -16,18 +17,6 @@ from robust_sgd.paper.catalogue import Catalogue
 PAGES = [HOME / "README.md", *sorted(HOME.glob("docs/*.md"))]
 STUDIES = ("small-digits", "wines", "progression", "my-methods", "four-methods")
 TITLE = "<b> 5% & $x_1^$ {a} \\ 'q' `date`"
-
-
-def snippets(language, pages):
-    pattern = re.compile(rf"```{language}\n(.*?)```", re.DOTALL)
-    return [code for page in pages for code in pattern.findall(page.read_text(encoding="utf-8"))]
-
-
-def robust_sgd(*arguments, cwd=None):
-    command = [sys.executable, "-m", "robust_sgd", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.mark.parametrize(

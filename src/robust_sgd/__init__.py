@@ -3,8 +3,12 @@
 from importlib import import_module
 from typing import Any
 
-__all__ = ["find_suspects", "load_records"]
-MODULES = {"find_suspects": "suspects.finding", "load_records": "workflow.loading"}
+__all__ = ["find_suspects", "load_curves", "load_records"]
+MODULES = {
+    "find_suspects": "suspects.finding",
+    "load_curves": "workflow.loading",
+    "load_records": "workflow.loading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -16,8 +16,9 @@ for number, trial_sets in enumerate(plan.trial_groups(), 1):
             runtime=30,
         params:
             job=job,
+            label=f"{trial_sets[0].experiment} {'' if trial_sets[1:] else trial_sets[0].grid.label()}",
             experiment=trial_sets[0].experiment,
         message:
-            f"trials {trial_sets[0].experiment}"
+            "trials {params.label}"
         shell:
-            "{params.job} run_trials {params.experiment} {output:q} 2> {log:q}"
+            "{params.job} run_trials {params.experiment} {output:q} 2>> {log:q}"

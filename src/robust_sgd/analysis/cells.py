@@ -7,7 +7,7 @@ import pandas as pd
 
 from robust_sgd.analysis.agreement import Agreement, judge
 from robust_sgd.analysis.reference import Printed, Reference
-from robust_sgd.study.columns import label_of
+from robust_sgd.study.columns import Column, is_a_method, label_of, method_label
 from robust_sgd.study.runs import Run
 from robust_sgd.training.datasets import dataset_named
 from robust_sgd.training.noise import noise_label
@@ -26,15 +26,29 @@ class Cell:
     scale: str
     """A sentence on how the runs are scaled down from the paper's, or "" at full scale."""
     measure: str = "test_accuracy"
+    pick: str = ""
+    """If the cell stands for a tuned column, the settings that were picked."""
+
+    @property
+    def column(self) -> Column:
+        return next(each for each in self.runs[0].grid.columns if each.name == self.runs[0].name)
+
+    @property
+    def held_out_score(self) -> float:
+        """The mean accuracy on held-out given labels, or NaN if none are held out."""
+        return round(float(self.rows.validation_accuracy.astype(float).mean()), 4)
 
     @property
     def name(self) -> str:
         """The cell's column name, as the `--column` option takes it and the CSV files store it."""
         column = self.runs[0].name if self.runs else self.spec.column
+        column = self.column.tunes if self.pick else column
         return f"{self.variant}: {column}" if self.variant else column
 
     @property
     def label(self) -> str:
+        if self.pick:
+            return method_label(name) if is_a_method(name := self.column.tunes) else name
         return self.runs[0].label if self.runs else label_of(self.spec)
 
     @property

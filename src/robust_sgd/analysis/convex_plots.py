@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
+from robust_sgd.analysis.network_plots import seed_words
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.common.words import counted
 from robust_sgd.study.convex_methods import ConvexMethod
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def draw_times(table: pd.DataFrame) -> Drawing:
 
 
 def medians_note(table: pd.DataFrame) -> str:
-    return f"Medians over {counted(table.trials.max(), 'trial')}; bands span 5% to 95% of them."
+    return f"Medians over {seed_words(table.trials)}; bands span 5% to 95% of them."
 
 
 def draw_paths(table: pd.DataFrame) -> Drawing:
@@ -158,7 +158,7 @@ def draw_distances(table: pd.DataFrame) -> Drawing:
             axes.set_ylim(bottom=0)
     iterates = " or ".join(ITERATE_NAMES[each] for each in table.iterate.unique())
     caption = (
-        f"At the {iterates}. Medians over {table.trials.max()} paired seeds; whiskers span 5% to "
+        f"At the {iterates}. Medians over {seed_words(table.trials)}; whiskers span 5% to "
         f"95% of them. Points are shifted sideways to stay apart."
     )
     return Drawing(figure, caption + range_notes(table))
@@ -191,7 +191,7 @@ def draw_heatmaps(table: pd.DataFrame) -> Drawing:
     )
     return Drawing(
         figure,
-        f"{table.trials.max()} paired seeds a cell. A dot marks a median under {GOOD_ERROR}, and a "
+        f"{seed_words(table.trials)} a cell. A dot marks a median under {GOOD_ERROR}, and a "
         f"larger one that 95% of the seeds are too. A cross marks that most seeds diverged.",
     )
 

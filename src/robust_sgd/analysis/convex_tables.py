@@ -8,8 +8,8 @@ import pandas as pd
 
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.intervals import Estimate, interval
+from robust_sgd.analysis.network_plots import seed_words
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text, significant
-from robust_sgd.common.words import counted
 from robust_sgd.study.convex_grids import PROBLEM_AXES, ConvexGrid
 from robust_sgd.study.convex_methods import ConvexMethod
 
@@ -102,7 +102,7 @@ def test_error_table(evidence: Evidence) -> Table:
             ]
         )
     what = "RMSE on true held-out targets" if tidy.error[0] == "rmse" else "Test error in percent"
-    notes = [f"{what}: the median over {counted(tidy.trials.max(), 'seed')}.", GAIN_NOTE]
+    notes = [f"{what}: the median over {seed_words(tidy.trials)}.", GAIN_NOTE]
     return Table(
         tidy, Sheet(["ε", "", *(ConvexMethod.named(n).label for n in names)], blocks, notes)
     )

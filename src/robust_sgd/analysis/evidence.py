@@ -12,6 +12,7 @@ import pandas as pd
 from robust_sgd.analysis.cells import Cell, cells_of
 from robust_sgd.analysis.frames import network_frame, trial_frame
 from robust_sgd.analysis.reference import Reference
+from robust_sgd.analysis.tuning import picked, searches
 from robust_sgd.inputs.regression_tables import table_named
 from robust_sgd.study.config import ConvexExperiment, Experiment, NetworkExperiment
 from robust_sgd.study.runs import Run, TrialSet, find_runs, find_trial_set
@@ -68,8 +69,13 @@ class Evidence:
         return network_frame(self.runs)
 
     @cached_property
+    def searches(self) -> list[list[Cell]]:
+        return searches(cells_of(self.runs, self.frame, self.reference)) if self.runs else []
+
+    @cached_property
     def cells(self) -> list[Cell]:
-        return cells_of(self.runs, self.frame, self.reference) if self.runs else []
+        """The table's cells. A tuned column has only that of its best settings."""
+        return list(map(picked, self.searches))
 
     @property
     def stale_records(self) -> list[Path]:

@@ -30,9 +30,9 @@ CURVE_NAMES = {
 
 def methods(rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
     """Yield each method's part of `rows`, with the Matplotlib label and style for its line."""
-    keys = ["method", "base", "selection", "model", "warmup"]
     spare = cycle(style.OWN_LOOKS)
-    for (label, base, *settings), line in rows.groupby(keys, sort=False):
+    for label, line in rows.groupby("method", sort=False):
+        base, *settings = line[["base", "selection", "model", "warmup"]].iloc[0]
         is_plain = label == method_label(base, *settings) and not is_own(base)
         look = style.network_look(base, *settings) if is_plain else dict(next(spare))
         if line.outdated.any():

@@ -14,7 +14,9 @@ from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import Estimate, interval, two_groups
 from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
+from robust_sgd.analysis.tuning import AT_AN_END, winner
 from robust_sgd.common.words import by_count, counted
+from robust_sgd.study.columns import with_values
 from robust_sgd.training.datasets import dataset_label, score_name
 from robust_sgd.training.noise import is_simulated, mapping_of
 
@@ -44,7 +46,27 @@ def accuracy_table_with_gains(evidence: Evidence) -> Table:
     """
     cells = evidence.cells
     shown = [cell if cell.is_judged else replace(cell, printed=None) for cell in cells]
-    return Table(tidy_cells(cells), accuracy_sheet(shown, caveats(evidence), gains=True), cells)
+    tidy = tidy_cells(cells)
+    if any(cell.spec.validation for cell in cells):
+        tidy = tidy.assign(held_out=[c.held_out_score for c in cells], pick=[c.pick for c in cells])
+    return Table(tidy, accuracy_sheet(shown, caveats(evidence), gains=True), cells)
+
+
+def search_table(evidence: Evidence) -> Table:
+    """Tabulate every setting that `tune` tried. Test accuracy is left out, since it has no say."""
+    rows, blocks = [], []
+    for search, shown in zip(evidence.searches, evidence.cells, strict=True):
+        best, lines = winner(search), list[list[str]]()
+        for cell in search if shown.pick else ():
+            tried, score = with_values("", dict(cell.column.tried)).strip(), cell.held_out_score
+            found = {"n": len(cell.rows), "held_out": score, "picked": cell is best}
+            rows.append(position(cell) | {"method": shown.label, "settings": tried} | found)
+            text = f"{score:.2f}{' ←' * (cell is best)}" if len(cell.rows) else "not run"
+            lines.append([*(["", ""] if lines else [row_name(cell), shown.label]), tried, text])
+        blocks += [lines] if lines else []
+    header = [row_heading(evidence.cells), "Method", "Settings", "Held-out accuracy"]
+    legend = "Mean accuracy in percent on held-out given labels, at the best epoch. ← is the pick."
+    return Table(pd.DataFrame(rows), Sheet(header, blocks, [legend, *caveats(evidence)]))
 
 
 def gains_over_the_first(cells: Sequence[Cell]) -> list[Estimate]:
@@ -101,6 +123,9 @@ def value_at(curve: Curve, epoch: int) -> float:
 
 
 def missing_note(evidence: Evidence, cells: Sequence[Cell]) -> str:
+    cells = [cell for search in evidence.searches if search[0].column.tunes for cell in search] + [
+        cell for cell in cells if not cell.pick
+    ]
     runs, finished = sum(len(cell.runs) for cell in cells), sum(len(cell.rows) for cell in cells)
     if finished == runs:
         return ""
@@ -264,6 +289,13 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
     if gains and any(map(gain_of, cells)):
         lines["gain"] = gain_of
         legend.append(GAIN_NOTE)
+    if gains and any(cell.spec.validation for cell in cells):
+        lines["held out"] = lambda cell: f"{cell.held_out_score:.2f}".replace("nan", "")
+        legend.append("Compare settings by the accuracy on held-out labels, and not by the test's.")
+    if any(cell.pick for cell in cells):
+        lines["pick"] = lambda cell: cell.pick
+    if any(AT_AN_END in cell.pick for cell in cells):
+        legend.append("A pick marked (edge) lies at the end of its range. Try values beyond it.")
     bases = {basis(cell) for cell in cells} - {""}
     if len(bases) > 1:
         lines["records"] = basis

@@ -10,6 +10,7 @@ from robust_sgd.analysis import convex_plots, convex_tables, network_plots, netw
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
 from robust_sgd.study.config import ConvexExperiment, Experiment, NetworkExperiment
+from robust_sgd.study.variations import is_original
 
 Tabulate = Callable[..., Table]
 """A function that makes a table from the evidence of each experiment that its result reads."""
@@ -50,14 +51,26 @@ def default_result(name: str, experiment: Experiment) -> Result:
     return Result.of(name, tabulate, draw, typeset=typeset)
 
 
-def own_result(name: str, experiment: Experiment) -> Result:
-    """Make a user's result: like `default_result`, but with gains over the first method."""
+def own_results(name: str, experiment: Experiment) -> list[Result]:
+    """Make a user's results: like `default_result`, but with gains over the first method, and with
+    a second table for a search."""
     result = default_result(name, experiment)
+    if isinstance(experiment, ConvexExperiment):
+        has_table = experiment.grids[0].measure == "test_error"
+        return [
+            replace(result, tabulate=convex_tables.test_error_table, typeset=True)
+            if has_table
+            else result
+        ]
     if result.typeset:
-        return replace(result, tabulate=network_tables.accuracy_table_with_gains)
-    if isinstance(experiment, ConvexExperiment) and experiment.grids[0].measure == "test_error":
-        return replace(result, tabulate=convex_tables.test_error_table, typeset=True)
-    return result
+        result = replace(result, tabulate=network_tables.accuracy_table_with_gains)
+    if not any(column.tunes for grid in experiment.grids for column in grid.columns):
+        return [result]
+    search, title = network_tables.search_table, f"The search of {name}"
+    return [
+        result,
+        Result(f"{name}-search", search, title=title, typeset=True, experiments=(name,)),
+    ]
 
 
 def convex_view(experiment: ConvexExperiment) -> tuple[Tabulate, Draw]:
@@ -73,9 +86,15 @@ def convex_view(experiment: ConvexExperiment) -> tuple[Tabulate, Draw]:
 
 
 def network_view(experiment: NetworkExperiment) -> tuple[Tabulate, Draw]:
-    if all(grid.has_curves for grid in experiment.grids):
+    # A variation is shown as its changed grids would be alone.
+    grids = [
+        each
+        for each in experiment.grids
+        if not (experiment.variation and is_original(each.variant))
+    ]
+    if all(grid.has_curves for grid in grids):
         return network_tables.curve_table, network_plots.draw_curves
-    if len({grid.learning_rate for grid in experiment.grids}) > 1:
+    if len({grid.learning_rate for grid in grids}) > 1:
         return network_tables.learning_rate_table, network_plots.draw_learning_rates
     if all(len(grid.eps) == 1 for grid in experiment.grids):
         return network_tables.accuracy_table, network_plots.draw_by_method

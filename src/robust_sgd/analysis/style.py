@@ -224,10 +224,13 @@ def finish(figure: Figure, title: str, caption: str) -> None:
     figure.text(0.5, 0.01, "\n".join(lines), ha="center", va="bottom", size=8.5, parse_math=False)
     bottom = caption_height
     if entries:
-        inches = [0.6 + 0.072 * len(label) for label in entries]
+        from matplotlib import rcParams
+
+        scale = rcParams["font.size"] / 9.5  # which a user's style may change
+        inches = [scale * (0.6 + 0.072 * len(label)) for label in entries]
         fits_one_row = sum(inches) < figure.get_figwidth()
         per_row = len(inches) if fits_one_row else max(1, int(figure.get_figwidth() / max(inches)))
         place = {"loc": "lower center", "bbox_to_anchor": (0.5, caption_height), "ncols": per_row}
         figure.legend(list(entries.values()), list(entries), borderaxespad=0, **place)
-        bottom += (0.21 * math.ceil(len(entries) / per_row) + 0.08) / figure.get_figheight()
+        bottom += (0.21 * scale * math.ceil(len(entries) / per_row) + 0.08) / figure.get_figheight()
     figure.set_layout_engine("constrained", rect=(0, bottom, 1, 1 - bottom))

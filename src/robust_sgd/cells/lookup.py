@@ -10,6 +10,7 @@ from robust_sgd.common.errors import UserError
 from robust_sgd.inputs.files import without_digest
 from robust_sgd.study.columns import canonical_column_name
 from robust_sgd.study.runs import Run
+from robust_sgd.study.variations import is_original
 from robust_sgd.workflow.plan import Plan
 
 
@@ -21,7 +22,8 @@ def network_cells(plan: Plan) -> list[Cell]:
         if evidence.runs:
             # A typeset table may pick its cells from several experiments, or add some.
             shown = catalogue.tabulate(result).cells if result.typeset else None
-            return [cell for cell in shown or evidence.cells if cell.runs]
+            tried = [cell for search in evidence.searches for cell in search if cell.column.tunes]
+            return [cell for cell in shown or evidence.cells if cell.runs] + tried
     tables = [name for name, each in catalogue.results.items() if each.typeset]
     raise UserError(f"Name one table of network runs, such as {', '.join(tables)}.")
 
@@ -39,6 +41,10 @@ def plain(dataset: str) -> str:
 def find_cell(plan: Plan, eps: str, column: str, dataset: str | None) -> Cell:
     """The table's cell at this noise rate, column and data set (by default, the table's first)."""
     cells = network_cells(plan)
+    if variation := plan.evidence[cells[0].runs[0].experiment].experiment.variation:
+        cells.sort(key=lambda cell: is_original(cell.variant))
+        if not any(cell.name.lower() == canonical_cell_name(column) for cell in cells):
+            column = f"{variation.label}{',' if ':' in column else ':'} {column}"
     datasets = list(dict.fromkeys(cell.spec.dataset for cell in cells))
     asked = datasets[0]
     if dataset:

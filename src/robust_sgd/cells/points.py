@@ -113,7 +113,7 @@ def recomputed_rows(plan: Plan, result: Result, where: Where) -> list[Row]:
             experiment = ConvexExperiment.model_construct(grids=tuple(grids))
             evidence.append(replace(plan.evidence[name], experiment=experiment, store=store))
             for trial_set in evidence[-1].trial_sets:
-                run_grid(name, trial_set.grid, trial_set.path)
+                run_grid(store.workspace, name, trial_set.grid, trial_set.path)
         files = ResultFiles(store.workspace, result.name)
         text = files.texts(result.tabulate(*evidence), result.title)[files.csv]
     return rows_where(result.name, rows_in(text), where)

@@ -1,5 +1,6 @@
 """Retrain runs into a separate folder, and compare them with the stored results."""
 
+import glob
 import math
 import random
 import statistics
@@ -21,8 +22,9 @@ from robust_sgd.common.words import counted
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.study.records import Record, read_record
-from robust_sgd.study.runs import Run
+from robust_sgd.study.runs import Run, find_run
 from robust_sgd.study.store import Stored
+from robust_sgd.study.variations import ORIGINAL
 from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.jobs.training import compile_engine, prepare_data, train_network
 from robust_sgd.workflow.locking import lock_folder
@@ -80,13 +82,37 @@ def rerun_cell(plan: Plan, cell: Cell, runs: list[Run], cores: str) -> dict[str,
         comparison = compare(pairs, list(earlier.rows.test_accuracy))
     else:
         comparison = against_tracked_table(table.name, new)
-    before = by_seed(earlier.rows, cell.measure).to_dict()
-    seeds = [
-        {"seed": seed, "status": status, "new": value, "published": before.get(seed)}
-        for seed, status, value in new.rows[["seed", "status", cell.measure]].values.tolist()
-    ]
     judged = {"rerun": comparison.likeness, "reason": comparison.reason}
-    return summary_of(table.name, new, seeds) | judged
+    return summary_of(table.name, new, seed_rows(new, earlier)) | judged
+
+
+def varied_cell(plan: Plan, cell: Cell, runs: list[Run], cores: str) -> dict[str, Any]:
+    """Train those of a variation's `runs` that have no record, and compare with the original."""
+    [table], store, evidence = plan.wanted, plan.catalogue.store, plan.evidence[runs[0].experiment]
+    found = [find_run(store, run.experiment, run.grid, run.name, run.spec) for run in runs]
+    missing = [run for run in found if not run.stored or run.is_outdated]
+    for run in retrain(plan, missing, cores):  # keep them, for `reproduce` to use too
+        assert run.stored is not None
+        (kept := run.path_in(plan.workspace.runs)).parent.mkdir(parents=True, exist_ok=True)
+        for file in run.stored.file.parent.glob(f"{glob.escape(run.spec.id)}.*"):
+            file.replace(kept.with_name(file.name))
+    store = plan.again().catalogue.store
+    new = with_runs(cell, [find_run(store, r.experiment, r.grid, r.name, r.spec) for r in runs])
+    variation = evidence.experiment.variation
+    assert variation is not None
+    twin = cell.spec.eps, cell.name.replace(variation.label, ORIGINAL, 1)
+    before = next((each for each in evidence.cells if (each.spec.eps, each.name) == twin), None)
+    reason = f"it is a variation. {len(missing)} of {counted(len(runs), 'run')} had no record"
+    judged = {"varies": variation.varies, "rerun": "nothing to compare", "reason": reason}
+    return summary_of(table.name, new, seed_rows(new, before)) | judged
+
+
+def seed_rows(new: Cell, earlier: Cell | None) -> list[dict[str, Any]]:
+    before = by_seed(earlier.rows, new.measure).to_dict() if earlier else {}
+    return [
+        {"seed": seed, "status": status, "new": value, "published": before.get(seed)}
+        for seed, status, value in new.rows[["seed", "status", new.measure]].values.tolist()
+    ]
 
 
 def against_tracked_table(name: str, new: Cell) -> Comparison:

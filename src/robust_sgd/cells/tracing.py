@@ -8,6 +8,7 @@ from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import interval
 from robust_sgd.cells.points import Where, narrowed, stored_rows
 from robust_sgd.common.errors import UserError
+from robust_sgd.training.datasets import score_name
 from robust_sgd.workflow.plan import Plan
 
 
@@ -21,6 +22,8 @@ def summary_of(table: str, cell: Cell, seeds: list[dict[str, Any]]) -> dict[str,
         "column": cell.name,
         "scale": cell.scale,
         "outdated": cell.is_outdated,
+        "score": score_name(cell.spec.dataset, cell.spec.noise).lower(),
+        "pick": cell.pick,
         "seeds": seeds,
         "n": len(cell.rows),
         "mean": mean,
@@ -39,6 +42,9 @@ def trace_cell(plan: Plan, cell: Cell) -> dict[str, Any]:
                 "seed": run.spec.seed,
                 "id": run.spec.id,
                 "value": values.get(run.spec.seed),
+                "held_out": run.record.known_metrics().get("validation_accuracy")
+                if run.record
+                else None,
                 "status": run.record.status if run.record else "not run",
                 "source": run.source,
                 "file": str(plan.workspace.relative(run.stored.file)) if run.stored else None,

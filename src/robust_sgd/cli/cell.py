@@ -1,5 +1,5 @@
 import json
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,6 +22,7 @@ def cell(
     ] = None,
     dataset: choosing.Dataset = None,
     where: choosing.Where = None,
+    settings: shared.Settings = None,
     as_json: shared.AsJson = False,
     cores: shared.Cores = "all",
     directory: shared.Directory = None,
@@ -35,12 +36,11 @@ def cell(
 
     For example: robust-sgd cell table2 --eps 0.3 --column 0.7 --seed 0
     """
-    plan = open_plan(
-        directory, config_file, writes=True, only=[table], device=device, runs_per_gpu=runs_per_gpu
-    )
+    options: Any = {"only": [table], "device": device, "runs_per_gpu": runs_per_gpu}
+    plan = open_plan(directory, config_file, writes=True, settings=settings or (), **options)
     from robust_sgd.cells.lookup import runs_of_seed, runs_of_seeds
     from robust_sgd.cells.points import rerun_points
-    from robust_sgd.cells.retraining import rerun_cell
+    from robust_sgd.cells.retraining import rerun_cell, varied_cell
 
     found = choosing.chosen(plan, eps, column, dataset, where or [])
     if isinstance(found, dict):
@@ -51,7 +51,8 @@ def cell(
         raise UserError("Give either --seed or --seeds.")
     else:
         runs = runs_of_seeds(found, seeds) if seeds else runs_of_seed(found, seed)
-        report = rerun_cell(plan, found, runs, checked_cores(cores))
+        is_varied = plan.evidence[runs[0].experiment].experiment.variation
+        report = (varied_cell if is_varied else rerun_cell)(plan, found, runs, checked_cores(cores))
     if as_json:
         print(json.dumps(report, indent=2))
     else:
@@ -70,7 +71,9 @@ def print_report(report: printing.Report) -> None:
             (row["seed"], *map(printing.number, (row["new"], row["published"])), row["status"])
             for row in report["seeds"]
         ]
-        print_columns(("SEED", "NEW", "PUBLISHED", "STATUS"), rows)
+        print_columns(
+            ("SEED", "NEW", "ORIGINAL" if "varies" in report else "PUBLISHED", "STATUS"), rows
+        )
         if report["n"] != 1:  # one seed says nothing of a mean, ours or the paper's
             printing.print_verdict(report)
     print(f"Rerun:   {report['rerun']}: {report['reason']}")

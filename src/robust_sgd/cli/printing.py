@@ -17,6 +17,10 @@ def print_heading(report: Report) -> None:
     labels = "{noise} noise, eps {eps}" if is_simulated(report["noise"]) else "{noise} labels"
     heading = "{table}: {dataset}, " + labels + ", column {column}. {scale}"
     print(heading.format(**report).strip())
+    if report["pick"]:
+        print(f"Held-out labels picked {report['pick']}.")
+    if report["score"] != "test accuracy":
+        print(f"The score is the {report['score']}.")
     if report["outdated"]:
         print("Its records come from an earlier definition of the method.")
 

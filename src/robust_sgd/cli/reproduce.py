@@ -1,8 +1,17 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from robust_sgd.cli.shared import ConfigFile, Cores, Device, Directory, RunsPerGpu, checked_cores
+from robust_sgd.cli.shared import (
+    ConfigFile,
+    Cores,
+    Device,
+    Directory,
+    RunsPerGpu,
+    Settings,
+    checked_cores,
+)
 from robust_sgd.workflow.opening import open_plan
 
 
@@ -16,6 +25,19 @@ def reproduce(
     train_missing: Annotated[
         bool,
         typer.Option("--train-missing", help="Train only the costly runs with no current record."),
+    ] = False,
+    settings: Settings = None,
+    style: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.mplstyle",
+            exists=True,
+            dir_okay=False,
+            help="Also draw into figures/styled/.",
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only list the jobs, and estimate their time.")
     ] = False,
     cores: Cores = "all",
     directory: Directory = None,
@@ -32,6 +54,7 @@ def reproduce(
         directory,
         config_file,
         writes=True,
+        settings=settings or (),
         only=names,
         retrain=names if retrain else [],
         train_missing=names if train_missing else [],
@@ -41,6 +64,7 @@ def reproduce(
     from robust_sgd.workflow.building import build, without_what_needs_a_missing_gpu
     from robust_sgd.workflow.running import stays_on_this_machine
 
-    if names == ["all"] and not device and stays_on_this_machine(context.obj):
+    for_snakemake = [*context.obj, "--dry-run"] if dry_run else context.obj
+    if names == ["all"] and not device and stays_on_this_machine(for_snakemake):
         plan = without_what_needs_a_missing_gpu(plan)
-    build(plan, checked_cores(cores), context.obj)
+    build(plan, checked_cores(cores), for_snakemake, style)

@@ -22,6 +22,10 @@ ConfigFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Your experiments, instead of the paper's."),
 ]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Vary a key of its config. May be repeated."),
+]
 Cores = Annotated[str, typer.Option(metavar="N", help="How many jobs may run at once.")]
 Device = Annotated[
     str | None,

@@ -41,10 +41,13 @@ def print_cell(report: printing.Report) -> None:
 
     printing.print_heading(report)
     print(f"Settings: {printing.settings_text(report['settings'])}")
-    rows = []
+    rows, scores = [], {"value": "ACCURACY" if report["score"] == "test accuracy" else "AGREEMENT"}
+    scores |= {"held_out": "HELD-OUT"} if any(run["held_out"] for run in report["seeds"]) else {}
     for run in report["seeds"]:
         commit = run["record"] and run["record"]["provenance"]["commit"]
         where = (run["source"], (commit or "")[:12], run["file"] or "")
-        rows.append((run["seed"], printing.number(run["value"]), run["status"], *where))
-    print_columns(("SEED", "ACCURACY", "STATUS", "SOURCE", "COMMIT", "FILE"), rows)
+        rows.append(
+            (run["seed"], *(printing.number(run[key]) for key in scores), run["status"], *where)
+        )
+    print_columns(("SEED", *scores.values(), "STATUS", "SOURCE", "COMMIT", "FILE"), rows)
     printing.print_verdict(report)

@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+import difflib
+from collections.abc import Collection, Sequence
 
 
 def by_count(count: int, singular: str, plural: str) -> str:
@@ -13,3 +14,12 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[str], most: int = 8) -> str:
     """The first names, joined by commas, and how many more there are."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def nearest(typed: str, names: Collection[str]) -> list[str]:
+    """The few names that `typed` may be a misspelling, the initials or a part of."""
+    initials = [name for name in names if typed == "".join(word[0] for word in name.split("_"))]
+    wholes = [name for name in names if len(typed) > 2 and typed in name]
+    return list(dict.fromkeys(initials + difflib.get_close_matches(typed, names, 3, 0.5) + wholes))[
+        :3
+    ]

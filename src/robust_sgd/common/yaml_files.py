@@ -13,7 +13,7 @@ from robust_sgd.common.yaml_limits import MOST_BYTES, check_limits
 
 Shape = TypeVar("Shape")
 TAG = "tag:yaml.org,2002:"
-TEXT_KEYS = ("title", "caption", "name", "target", "true_target")
+TEXT_KEYS = ("title", "caption", "name", "target", "true_target", "group")
 PLAIN_WORDS = {
     "extra_forbidden": "unknown key",
     "missing": "this key is required",
@@ -27,8 +27,15 @@ def parse_yaml(path: Path) -> Any:
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise UserError(f"{path} has more than {MOST_BYTES:,} bytes, which is the limit")
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}") from error
+    if len(content) > MOST_BYTES:
+        raise UserError(f"{path} has more than {MOST_BYTES:,} bytes, which is the limit")
+    return parse_text(content, path)
+
+
+def parse_text(content: str | bytes, path: object) -> Any:
+    try:
         # YAML 1.2, unlike PyYAML's 1.1, reads 1e-3 as a number and refuses a repeated key.
         check_limits(YAML(typ="safe", pure=True).parse(content))
         yaml = YAML(typ="safe", pure=True)
@@ -37,8 +44,6 @@ def parse_yaml(path: Path) -> Any:
         return document and yaml.constructor.construct_document(document)
     except (ValueError, TypeError) as error:
         raise UserError(f"{path}, {error}") from error
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}") from error
     except MarkedYAMLError as error:
         problem = error.problem.split(" with value ")[0]
         raise UserError(f"{path}, line {error.problem_mark.line + 1}: {problem}") from error

@@ -10,9 +10,7 @@ from functools import partial
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.cases import (
-    Case,
-)
+from robust_sgd.analysis.cases import Case
 from robust_sgd.analysis.claims import Claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import rows_where

@@ -7,13 +7,16 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from robust_sgd.analysis.convex_plots import draw_distances
 from robust_sgd.analysis.evidence import Evidence
-from robust_sgd.analysis.results import Result, default_result, own_result
+from robust_sgd.analysis.reference import Reference
+from robust_sgd.analysis.results import Result, default_result, own_results
 from robust_sgd.analysis.tables import Table
 from robust_sgd.common.digests import text_digest
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.paper.claims_table import CLAIMS_RESULT
+from robust_sgd.paper.mkl_regression import draw_figure3
 from robust_sgd.paper.notes import notes_in
 from robust_sgd.paper.printed import reference
 from robust_sgd.paper.topics import CLAIMS, RESULTS
@@ -40,17 +43,24 @@ class Catalogue:
         self.notes = [] if config_file else notes_in(workspace)
         if config_file:
             self.experiments = own_experiments(config_file, workspace)
-            results = [own_result(*each) for each in self.experiments.items()]
+            results = [result for each in self.experiments.items() for result in own_results(*each)]
+            if len({each.name for each in results}) < len(results):
+                raise UserError(f"{config_file}: NAME-search is the table of a search. Rename it.")
         else:
             self.experiments = shipped_experiments()
             results = shipped_results(self.experiments)
         self.results = {each.name: self.with_heading(each) for each in sorted(results, key=order)}
-        # A user's study is no reduced form of the paper's experiments.
-        printed = replace(reference(), full_scale={}) if config_file else reference()
         self.evidence = {
-            name: Evidence(name, experiment, self.store, printed, self.config_arguments)
-            for name, experiment in self.experiments.items()
+            name: Evidence(name, each, self.store, self.reference_for(each), self.config_arguments)
+            for name, each in self.experiments.items()
         }
+
+    def reference_for(self, experiment: Experiment) -> Reference:
+        """The paper's values and its scale, as far as the experiment is measured against them."""
+        variation = experiment.variation
+        is_the_papers = not (variation.of if variation else self.config_file)
+        tables = () if variation else reference().tables
+        return Reference(tables, reference().full_scale if is_the_papers else {})
 
     @property
     def config_arguments(self) -> list[str]:
@@ -94,9 +104,12 @@ class Catalogue:
 
     def with_heading(self, result: Result) -> Result:
         """Return `result` with title, caption and footnotes from the config or `results.yaml`."""
+        variation = getattr(self.experiments.get(result.name), "variation", None)
+        if variation and result.draw is draw_distances and variation.varies == "mkl-fig3":
+            result = replace(result, draw=draw_figure3)
         text = ResultText() if self.config_file else result_texts().get(result.name, ResultText())
         heading = self.experiments.get(result.name, text)
-        title = heading.title or result.name
+        title = heading.title or result.title or result.name
         return replace(result, title=title, caption=heading.caption, footnotes=text.footnotes)
 
     def is_costly(self, experiments: Iterable[str]) -> bool:

@@ -8,10 +8,7 @@ import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.cases import (
-    Case,
-    gain,
-)
+from robust_sgd.analysis.cases import Case, gain
 from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.claims import Claim, claim
 from robust_sgd.analysis.evidence import Evidence

@@ -3,11 +3,7 @@
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.cases import (
-    Case,
-    gain,
-    observed,
-)
+from robust_sgd.analysis.cases import Case, gain, observed
 from robust_sgd.analysis.claims import claim
 from robust_sgd.analysis.convex_plots import AXIS_NAMES, methods
 from robust_sgd.analysis.convex_tables import distance_table

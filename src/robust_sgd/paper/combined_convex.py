@@ -6,11 +6,7 @@ import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.cases import (
-    Case,
-    gain,
-    mostly_lower,
-)
+from robust_sgd.analysis.cases import Case, gain, mostly_lower
 from robust_sgd.analysis.claims import claim
 from robust_sgd.analysis.convex_plots import AXIS_NAMES, error_name, methods
 from robust_sgd.analysis.convex_tables import distance_table

@@ -2,9 +2,7 @@
 
 import pandas as pd
 
-from robust_sgd.analysis.cases import (
-    gain,
-)
+from robust_sgd.analysis.cases import gain
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.results import Result

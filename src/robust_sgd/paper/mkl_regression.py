@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.cases import (
-    Case,
-    gain,
-    mostly_lower,
-    weakest,
-)
+from robust_sgd.analysis.cases import Case, gain, mostly_lower, weakest
 from robust_sgd.analysis.claims import Claim, claim
-from robust_sgd.analysis.convex_plots import AXIS_NAMES, error_name, medians_note, methods
-from robust_sgd.analysis.convex_tables import (
-    curves_of,
-    distance_table,
+from robust_sgd.analysis.convex_plots import (
+    AXIS_NAMES,
+    draw_distances,
+    error_name,
+    medians_note,
+    methods,
 )
+from robust_sgd.analysis.convex_tables import curves_of, distance_table
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed, rows_where, trials_of
 from robust_sgd.analysis.results import Result
@@ -135,9 +133,12 @@ def conditioning(figure3: Evidence, larger_k: Evidence) -> list[Case]:
 
 def draw_figure3(table: pd.DataFrame) -> Drawing:
     """Draw Figure 3 for the smallest and largest condition number κ. The CSV has the others."""
-    panels, least = table.groupby("noise_variance"), table.kappa.min()
-    figure, [grid] = style.panels(1, len(panels), 3.7, 2.9, sharey=True)
-    for axes, (variance, rows) in zip(grid, panels, strict=True):
+    if "kappa" not in table or table.stepsize.nunique() > 1 or table.iterate.nunique() > 1:
+        return draw_distances(table)  # after --set
+    panels, least = table.groupby(["variant", "noise_variance"], sort=False), table.kappa.min()
+    across = table.noise_variance.nunique()
+    figure, grid = style.wrapped_panels(len(panels), across, width=3.7, height=2.9, sharey=True)
+    for axes, ((variant, variance), rows) in zip(grid, panels, strict=True):
         for kappa in dict.fromkeys([least, table.kappa.max()]):
             for line, look in methods(rows[rows.kappa == kappa], table):
                 look["label"] += f", κ = {kappa:g}"
@@ -146,10 +147,12 @@ def draw_figure3(table: pd.DataFrame) -> Drawing:
                 else:
                     look |= {"linestyle": "", "marker": "x"}
                 axes.plot(line.eps, line["median"], **look)
-        axes.set(title=f"Noise variance {variance:g}", xlabel=AXIS_NAMES["eps"])
+        title = f"Noise variance {variance:g}{f', {variant}' if variant else ''}"
+        axes.set(title=style.plain(title), xlabel=AXIS_NAMES["eps"])
         axes.set_xticks(rows.eps.unique())
-    grid[0].set_ylabel(error_name(table))
-    return Drawing(figure, f"{medians_note(table)} The condition number κ changes little.")
+    for axes in grid[::across]:
+        axes.set_ylabel(error_name(table))
+    return Drawing(figure, medians_note(table))
 
 
 RESULTS = [Result.of("mkl-fig3", distance_table, draw_figure3)]

@@ -13,13 +13,7 @@ import pandas as pd
 import scipy
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.cases import (
-    Case,
-    exactly,
-    gain,
-    observed,
-    outcome_of,
-)
+from robust_sgd.analysis.cases import Case, exactly, gain, observed, outcome_of
 from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.claims import claim
 from robust_sgd.analysis.evidence import Evidence

@@ -1,7 +1,10 @@
 """Draw a figure from its tidy table."""
 
 import io
+import logging
+from logging.handlers import BufferingHandler
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib.style
@@ -10,6 +13,7 @@ from matplotlib.figure import Figure
 
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import STYLE, finish
+from robust_sgd.common.errors import UserError
 from robust_sgd.common.spreadsheets import as_typed
 from robust_sgd.reporting.files import ResultFiles
 
@@ -41,9 +45,34 @@ def saved(figure: Figure, kind: str) -> bytes:
     return image.getvalue()
 
 
-def figure_files(files: ResultFiles, result: Result) -> dict[Path, bytes]:
+def check_style(file: Path) -> None:
+    """Raise UserError unless Matplotlib can draw in this style. It would only log most faults."""
+    logger, faults = logging.getLogger("matplotlib"), BufferingHandler(1000)
+    logger.addHandler(faults)
+    try:
+        with matplotlib.style.context([*STYLES, style_in(file)]):
+            (figure := Figure()).suptitle("Test")
+            saved(figure, "png")
+        problems = [each.getMessage() for each in faults.buffer if each.levelno >= logging.WARNING]
+    except (RuntimeError, ValueError) as error:
+        problems = [str(error)]
+    finally:
+        logger.removeHandler(faults)
+    for problem in problems:
+        raise UserError(f"{file} is no style that can be drawn: {problem.strip().splitlines()[0]}")
+
+
+def style_in(file: Path) -> Any:
+    with TemporaryDirectory() as folder:  # Matplotlib would read a BOM as part of the first key
+        (copy := Path(folder, file.name)).write_text(file.read_text("utf-8-sig"), "utf-8")
+        return matplotlib.rc_params_from_file(copy, use_default_template=False)
+
+
+def figure_files(
+    files: ResultFiles, result: Result, style: Path | None = None
+) -> dict[Path, bytes]:
     assert result.draw is not None
-    with matplotlib.style.context(STYLES):
+    with matplotlib.style.context([*STYLES, style_in(style)] if style else STYLES):
         figure, marks = result.draw(read_tidy(files))
         finish(figure, result.title, f"{marks} {result.caption}")
         lay_out_once(figure)

@@ -65,9 +65,8 @@ class ResultFiles:
 
     @property
     def shown(self) -> list[Path]:
-        """The files that are listed after a build: the Markdown table and PNG, or else the CSV."""
-        files = [self.markdown] if self.typeset else []
-        return [*files, self.png] if self.drawn else files or [self.csv]
+        """The files that are listed after a build: the Markdown and figures, or else the CSV."""
+        return ([self.markdown] if self.typeset else []) + self.figures or [self.csv]
 
     def texts(self, table: Table, title: str) -> dict[Path, str]:
         texts = {self.csv: table.tidy.apply(texts_kept).to_csv(index=False, lineterminator="\n")}

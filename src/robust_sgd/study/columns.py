@@ -5,12 +5,14 @@ import inspect
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import product, starmap
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from robust_sgd.common.fields import Frozen, as_list, lower_case
+from robust_sgd.common.words import nearest
 from robust_sgd.inputs.files import PLACES, is_own, without_digest
 from robust_sgd.networks.method import Method, Task, overrides
 from robust_sgd.study.grids import Seeds, lower_keys, lower_text, points
@@ -24,6 +26,7 @@ NOT_PARAMETERS = ("task", "keep")
 IN_A_LABEL = ("selection", "model", "warmup", "oracle")
 """The settings that `method_label` includes in a method's display name."""
 STEP_WORDS = {"adam": "Adam", "truncated_adagrad": "truncated AdaGrad"}
+DECIDE_THE_HELD_OUT = ("validation", "train_size", "imbalance", "seeds", *OF_THE_ROW)
 HOOKS = ("loss", "select")
 NEEDS = {
     "warmup": "a kept fraction or a selection of your own; auto and self take it in `parameters`",
@@ -92,6 +95,9 @@ class Column(Frozen):
     """The settings in which the column overrides the grid."""
     seeds: Seeds | None = None
     """The column's own seeds, or None to use the grid's."""
+    tunes: str = ""
+    """For one of the settings that `tune` tries, the name of the column that it competes for."""
+    tried: Parameters = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -129,6 +135,8 @@ class Column(Frozen):
         is_another = self.name != self.method or warmup or self.loss or self.select
         if is_a_method(self.name) and is_another:
             raise ValueError(f"name: {self.name} is the name of another method")
+        if is_a_method(self.tunes) and self.tunes != self.method:
+            raise ValueError(f"name: {self.tunes} is the name of another method")
         return self
 
     def takes(self, key: str) -> bool:
@@ -177,19 +185,58 @@ def one_for_each_value(entries: Any) -> list[Any]:
 
 
 def swept(entry: dict[str, Any]) -> list[dict[str, Any]]:
+    """Make a column for each combination of the values that are listed or tuned."""
+    tune = searched(entry.pop("tune", {}))
     parameters = entry["parameters"] if isinstance(entry.get("parameters"), dict) else {}
     settings = {key: value for key, value in entry.items() if key in OVERRIDABLE}
-    name = entry.get("name", without_digest(str(entry.get("method", entry.get("keep", SGD)))))
+    kind = entry.get("method", entry.get("keep", entry.get("name", SGD)))
+    name = entry.get("name", without_digest(str(kind)))
     method = {"keep": name} if is_a_method(name) and "method" not in entry else {}
+    # A tuned key goes to the method if that takes it, as `auto` takes `warmup`.
+    declared = (
+        inspect.signature(kind_of(canonical_name(kind))).parameters if is_a_method(kind) else {}
+    )
+    of_the_column = {*OVERRIDABLE} - {*declared} | {"keep"}
     columns: list[dict[str, Any]] = []
-    for of_method in points(lists_in(parameters)):
-        for of_settings in points(lists_in(settings)):
-            values = [*of_method.items(), *of_settings.items()]
-            words = [f"{key}={without_digest(lower_text(value))}" for key, value in values]
-            named = {"name": " ".join([str(name), *words])} if words else {}
-            own = {"parameters": parameters | of_method} if parameters else {}
-            columns.append(method | entry | of_settings | own | named)
+    for of_method, of_settings, tried in product(
+        *map(points, [lists_in(parameters), lists_in(settings), tune])
+    ):
+        own = of_settings | {key: tried[key] for key in tried if key in of_the_column}
+        if (
+            given := parameters
+            | of_method
+            | {key: tried[key] for key in tried if key not in of_the_column}
+        ):
+            own["parameters"] = given
+        listed = with_values(name, of_method | of_settings)
+        own |= {"name": with_values(listed, tried)} if of_method or of_settings or tried else {}
+        own |= {"tunes": canonical_column_name(listed), "tried": tried} if tune else {}
+        columns.append(method | entry | own)
     return columns
+
+
+def with_values(name: object, values: dict[str, Any]) -> str:
+    return " ".join([str(name), *starmap(setting_text, values.items())])
+
+
+def setting_text(key: str, value: object) -> str:
+    return f"{key}={without_digest(lower_text(value))}"
+
+
+def searched(tune: Any) -> dict[str, Any]:
+    """Check the value of a key `tune`, and return the values to try by their keys."""
+    if not isinstance(tune, dict) or [] in tune.values():
+        raise ValueError("tune: expected keys with values to try, as in {learning_rate: [0.1, 1]}")
+    for key in lower_keys(tune).keys() & DECIDE_THE_HELD_OUT:
+        raise ValueError(f"tune: {key} would change the held-out labels that pick the settings")
+    return {key: as_list(values) for key, values in lower_keys(tune).items()}
+
+
+def with_tuning(column: Any, tune: Any) -> dict[str, Any]:
+    """Add a grid's `tune` to a column's entry. What the column sets or tunes itself is left."""
+    entry = lower_keys(column) if isinstance(column, dict) else {"keep": canonical_name(column)}
+    shared = {key: values for key, values in searched(tune).items() if key not in entry}
+    return entry | {"tune": shared | searched(entry.get("tune", {}))}
 
 
 def lists_in(keys: dict[str, Any]) -> dict[str, list[Any]]:
@@ -210,7 +257,10 @@ def check_parameters(spec: Spec) -> None:
     known = [name for name in inspect.signature(spec.kind).parameters if name not in NOT_PARAMETERS]
     if unknown := [name for name, _ in spec.parameters if name not in known]:
         has = f"only {' and '.join(known)}" if known else "none"
-        raise ValueError(f"parameters: {label_of(spec)} has {has}, and no {unknown[0]}")
+        hint = "".join(
+            f". Is it the setting {each}?" for each in nearest(unknown[0], OVERRIDABLE)[:1]
+        )
+        raise ValueError(f"parameters: {label_of(spec)} has {has}, and no {unknown[0]}{hint}")
     try:
         on_a_dummy_task(spec)
     except (TypeError, ValueError) as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -9,20 +10,16 @@ from pydantic import Field, model_validator
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.fields import Frozen, as_list
+from robust_sgd.common.words import nearest
 from robust_sgd.common.workspace import HOME
 from robust_sgd.common.yaml_files import read_document, validated
+from robust_sgd.inputs.files import Roles
 from robust_sgd.study.columns import NEEDS, is_set
 from robust_sgd.study.convex_grids import ConvexGrid
-from robust_sgd.study.grids import (
-    Grid,
-    check_size,
-    distinct,
-    lower_keys,
-    lower_text,
-    points,
-)
+from robust_sgd.study.grids import Grid, check_size, distinct, lower_keys, lower_text, points
 from robust_sgd.study.network_grids import NetworkGrid
 from robust_sgd.study.references import References
+from robust_sgd.study.variations import Variation
 from robust_sgd.training.datasets import dataset_named
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
@@ -37,14 +34,18 @@ class Heading(Frozen):
     variants: dict[Text, Keys] = Field({"": {}}, min_length=1)
 
 
-class NetworkExperiment(Frozen):
+class Titled(Frozen):
     title: str = ""
     caption: str = ""
+    variation: Variation | None = None
+
+
+class NetworkExperiment(Titled):
     grids: tuple[NetworkGrid, ...]
 
     @model_validator(mode="after")
     def runs_are_distinct(self) -> Self:
-        if len(self.grids) > 1:
+        if len(self.grids) > 1 and not self.variation:
             distinct(spec.id for grid in self.grids for spec in grid.specs())
         return self
 
@@ -84,9 +85,7 @@ class NetworkExperiment(Frozen):
         return dataset_named(self.grids[0].dataset).costly
 
 
-class ConvexExperiment(Frozen):
-    title: str = ""
-    caption: str = ""
+class ConvexExperiment(Titled):
     grids: tuple[ConvexGrid, ...]
     costly: ClassVar[bool] = False
 
@@ -143,7 +142,25 @@ def experiment_named(name: str, config_file: Path | None) -> Experiment:
     return found[name]
 
 
-def parse_entry(entry: Any, origin: str, references: References | None = None) -> Experiment:
+def parse_variation(variation: Variation) -> Experiment:
+    origin, references = f"{variation.varies} with {variation.label}", References(variation.folder)
+    try:
+        alone = parse_entry(variation.entry(with_original=False), origin, references, variation)
+    except ValueError as error:
+        raise UserError(f"{origin}: {error}") from error
+    with suppress(UserError):  # as if one is costly and the other cheap, or their measures differ
+        return parse_entry(variation.entry(with_original=True), origin, references, variation)
+    return alone
+
+
+def parse_entry(
+    entry: Any,
+    origin: str,
+    references: References | None = None,
+    variation: Variation | None = None,
+) -> Experiment:
+    if isinstance(entry, dict) and "varies" in entry:
+        return parse_variation(validated(Variation, entry, origin))
     references = references or References(Path())
     shared = lower_keys(validated(dict[Any, Any], entry, origin))
     own = {key: shared.pop(key) for key in Heading.model_fields if key in shared}
@@ -153,12 +170,12 @@ def parse_entry(entry: Any, origin: str, references: References | None = None) -
     grid_type = ConvexGrid if convex else NetworkGrid
     grids, runs = [], 0
     for label, variant in variants.items():
-        place = f"{origin}: variants: {label}" if label else origin
+        place = f"{origin}: variants: {label}" if label and not variation else origin
         for grid in sweep(grid_type, references.resolved(variant) | {"variant": label}, place):
             grids.append(grid)
             runs += grid.size
             check_size(runs)
-    whole = heading.model_dump(exclude={"variants"}) | {"grids": grids}
+    whole = heading.model_dump(exclude={"variants"}) | {"grids": grids, "variation": variation}
     if convex:
         return validated(ConvexExperiment, whole, origin)
     return validated(NetworkExperiment, whole, origin)
@@ -171,6 +188,15 @@ def sweep(grid_type: type[Grid], keys: Keys, origin: str) -> Iterator[Grid]:
         for key, values in keys.items()
         if key in grid_type.sweepable and isinstance(values, list) and values
     }
+    known = [
+        *grid_type.model_fields,
+        *Roles._fields,
+        *(["tune"] if grid_type is NetworkGrid else []),
+    ]
+    for unknown in (each for each in keys if each not in known):
+        near = nearest(unknown, set(known) - set(Grid.model_fields) | {"seeds"})
+        hint = f". The nearest keys are: {', '.join(near)}" if near else ""
+        raise UserError(f"{origin}: {unknown}: unknown key{hint}")
     if key := misplaced_boolean(grid_type, keys):
         raise UserError(f"{origin}: {key}: true or false is no value for it")
     for point in points(axes):
@@ -193,7 +219,7 @@ def misplaced_boolean(grid_type: type[Grid], keys: Keys) -> str | None:
         takes_one = (
             field.annotation in (bool, bool | None) if field else key not in ("keep", "method")
         )
-        if not takes_one and holds_a_boolean(value):
+        if key != "tune" and not takes_one and holds_a_boolean(value):
             return key
     return None
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
-from robust_sgd.common.fields import AnyCase, Frozen, Rate, lower_case, one_of
+from robust_sgd.common.fields import AnyCase, Frozen, Rate, as_list, lower_case, one_of
 from robust_sgd.inputs.classes import class_number
 from robust_sgd.inputs.encoders import IMAGE_ENCODER, encoder_named, registered
 from robust_sgd.inputs.files import is_own
@@ -17,6 +17,7 @@ from robust_sgd.study.columns import (
     check_parameters,
     label_of,
     one_for_each_value,
+    with_tuning,
 )
 from robust_sgd.study.grids import Axis, Grid, Seeds, distinct
 from robust_sgd.study.run_checks import check_run
@@ -71,6 +72,9 @@ class NetworkGrid(Settings, Grid):
         """Fill in omitted settings with the defaults of the data set and the architecture."""
         if not isinstance(entry, dict):
             return entry
+        entry = dict(entry)
+        if (tune := entry.pop("tune", None)) is not None and entry.get("columns"):
+            entry["columns"] = [with_tuning(each, tune) for each in as_list(entry["columns"])]
         name, noise = str(lower_case(entry.get("dataset"))), entry.get("noise")
         if not is_at_hand(name):
             return entry
@@ -112,6 +116,8 @@ class NetworkGrid(Settings, Grid):
             for name in filter(is_own, [spec.dataset, *spec.own_code]):
                 if name not in (file.name for file in self.files):
                     raise ValueError(f"{name} names what a file held. Give the file's path instead")
+            if column.tunes and not spec.validation:
+                raise ValueError("tune: it picks by held-out labels, so add validation: 0.1")
             check_run(spec, column.name)
             check_parameters(spec)
             self.engine_for(spec)
@@ -135,7 +141,7 @@ class NetworkGrid(Settings, Grid):
         """The heading of each column, by its name."""
         return {
             column.name: column.name
-            if column.goes_by_its_name
+            if column.goes_by_its_name or column.tunes
             else label_of(self.spec(self.eps[0], column, seed=0))
             for column in self.columns
         }

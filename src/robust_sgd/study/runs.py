@@ -68,7 +68,8 @@ class Run:
     @property
     def short_name(self) -> str:
         row = f"eps {self.spec.eps:g}" if is_simulated(self.spec.noise) else self.spec.noise
-        return f"{self.experiment} {row} {self.name} seed {self.spec.seed}"
+        place = filter(None, [self.experiment, self.grid.label(), row, self.name])
+        return f"{' '.join(place)} seed {self.spec.seed}"
 
     def path_in(self, folder: Path) -> Path:
         """The path under `folder` to which the current code would write this run's record."""

@@ -23,13 +23,15 @@ Solve = Callable[..., Solution]
 Trial = dict[str, Any]
 
 
-def run_trials(grid: ConvexGrid) -> tuple[dict[str, list[Any]], str]:
+def run_trials(
+    grid: ConvexGrid, log: Callable[[str], None] = lambda line: None
+) -> tuple[dict[str, list[Any]], str]:
     """Run all the grid's trials. Return a results table (a dict of lists) and the data's hash.
 
     Trials with the same seed share their data, random starting point and random number stream.
     """
     columns: dict[str, list[Any]] = defaultdict(list)
-    data_hash, loaded = hashlib.sha256(), set()
+    data_hash, loaded, methods = hashlib.sha256(), set(), grid.methods()
     seeds_by_dataset = defaultdict(list)
     for seed in grid.seeds:
         seeds_by_dataset[seed % grid.datasets if grid.datasets else seed].append(seed)
@@ -39,7 +41,7 @@ def run_trials(grid: ConvexGrid) -> tuple[dict[str, list[Any]], str]:
         measure = MEASURES[grid.measure](grid, problem)
         where = {axis: setting[axis] for axis in PROBLEM_AXES if axis in setting}
         eps = setting.get("eps", 0)
-        for seed, method in product(seeds, grid.methods()):
+        for seed, method in product(seeds, methods):
             if grid.timed and method not in loaded:  # imports and compiling are not timed
                 next(trials_of(grid, problem, eps, method, seed, measure))
                 loaded.add(method)
@@ -47,6 +49,8 @@ def run_trials(grid: ConvexGrid) -> tuple[dict[str, list[Any]], str]:
             for trial in trials_of(grid, problem, eps, method, seed, measure):
                 for name, value in (labels | trial).items():
                     columns[name].append(value)
+            if method == methods[-1]:
+                log(f"trial {len(columns['seed'])} of {grid.size}")
     if grid.measure in ("path", "objective"):
         columns["curve_steps"] = curve_steps(grid)
     return dict(columns), data_hash.hexdigest()

@@ -83,8 +83,7 @@ def train(
                 return train(spec, downloads, engine, device, None, log)
         if checkpoints:
             checkpoints.save(training.state())
-        loss, epochs = training.history.curves["kept_loss"][-1], len(training.method.learning_rates)
-        log(f"epoch {done} of {epochs}: kept loss {loss:.4f}")
+        log(f"epoch {done} of {len(training.method.learning_rates)}: {training.latest()}")
     return training.outcome()
 
 
@@ -226,11 +225,22 @@ class Training:
 
     def validate(self) -> None:
         correct, progress = self.held_out_hits(), self.progress
+        self.held_out_accuracy = 100 * correct.mean()
         if self.spec.validation:
-            self.history.append(validation_accuracy=100 * correct.mean())
+            self.history.append(validation_accuracy=self.held_out_accuracy)
         if correct.sum() > progress.most_hits and not self.history.diverged:
             progress.most_hits, progress.best = int(correct.sum()), self.engine.weights()
             progress.best_epoch = self.history.epochs
+
+    def latest(self) -> str:
+        """What the last epoch measured, as a line for the log."""
+        curves = self.history.curves
+        words = [f"kept loss {curves['kept_loss'][-1]:.4f}"]
+        words += [f"held-out accuracy {self.held_out_accuracy:.2f}%"] if len(self.held_out) else []
+        words += (
+            [f"on the test set {curves['test_accuracy'][-1]:.2f}%"] if self.spec.has_curves else []
+        )
+        return ", ".join(words)
 
     # The end
 

@@ -1,14 +1,18 @@
 """Build results, or publish their records, and say what happened."""
 
+import math
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.files import write_atomically
 from robust_sgd.common.words import counted
 from robust_sgd.paper.claims_table import CLAIMS_RESULT
+from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.terminal import print_columns
 from robust_sgd.study.store import publish_records
 from robust_sgd.study.versions import EDITED
@@ -16,10 +20,12 @@ from robust_sgd.workflow.devices import gpus_of, why_unusable
 from robust_sgd.workflow.locking import lock_folder
 from robust_sgd.workflow.manifest import Manifest
 from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.progress import OTHER_JOB_SECONDS
 from robust_sgd.workflow.running import run_workflow
 from robust_sgd.workflow.states import advice, state
 from robust_sgd.workflow.targets import Target
 
+DRY_RUN = re.compile(r"-n|--dry-?run")
 MOST_ROWS = 12
 """The most results that the summary lists one by one, so that it fits on a screen."""
 
@@ -28,17 +34,56 @@ def modified(paths: list[Path]) -> dict[Path, int]:
     return {path: path.stat().st_mtime_ns for path in paths if path.exists()}
 
 
-def build(plan: Plan, cores: str, for_snakemake: Sequence[str] = ()) -> None:
+def build(
+    plan: Plan, cores: str, for_snakemake: Sequence[str] = (), style: Path | None = None
+) -> None:
+    if style:
+        from robust_sgd.reporting.figures import check_style  # which loads Matplotlib
+
+        check_style(style)
     pull_times_back(plan)
     files = plan.files()
     before = modified(files)
     run_workflow(plan, cores, for_snakemake, force=Manifest(plan).to_remake())
+    if any(map(DRY_RUN.fullmatch, for_snakemake)):
+        return print(estimate(plan, cores))
     after, finished = modified(files), plan.again()
     if finished.sources != plan.sources:
         raise UserError(EDITED)
     if not for_snakemake:  # which may have made nothing, as in a dry run
         Manifest(finished).vouch_for_all_needed()
     print_summary(finished, {path for path in after if after[path] != before.get(path)})
+    if style:
+        draw_styled(finished, style)
+
+
+def estimate(plan: Plan, cores: str) -> str:
+    """Say how long the missing records would take to compute."""
+    seconds = [each + OTHER_JOB_SECONDS for each in plan.expected_seconds().values()]
+    if not seconds:
+        return "No record would be computed."
+    at_once = os.cpu_count() or 1 if cores == "all" else int(cores)
+    minutes = max(*seconds, sum(seconds) / at_once) / 60
+    duration = (
+        counted(math.ceil(minutes), "minute") if minutes < 120 else f"{minutes / 60:,.0f} hours"
+    )
+    return (
+        f"{counted(len(seconds), 'record')} would be computed, in roughly {duration} on "
+        f"{counted(at_once, 'core')}. Tables, figures, downloads and embeddings come on top."
+    )
+
+
+def draw_styled(plan: Plan, style: Path) -> None:
+    """Draw the wanted figures once more in a user's style, into a folder of their own."""
+    from robust_sgd.reporting.figures import figure_files
+
+    drawn = (plan.catalogue.results.get(each.name) for each in plan.wanted)
+    for result in (each for each in drawn if each and each.draw):
+        images = figure_files(ResultFiles.of(result, plan.workspace), result, style)
+        styled = {file.parent / "styled" / file.name: image for file, image in images.items()}
+        for file, image in styled.items():
+            write_atomically(file, image)
+        print("In your style:", *map(plan.workspace.relative, styled))
 
 
 def pull_times_back(plan: Plan) -> None:
@@ -78,13 +123,14 @@ def print_summary(plan: Plan, new: set[Path]) -> None:
     print(f"\nIn {plan.workspace.root}:")
     if len(plan.wanted) <= MOST_ROWS:
         rows = []
-        for target in plan.wanted:
+        for target in plan.needed if plan.options.experiments else plan.wanted:
             shown = " ".join(str(plan.workspace.relative(file)) for file in target.shown)
             rows.append((target.name, outcome_of(target, new), state(plan, target, new=new), shown))
         print_columns(("NAME", "STATE", "RECORDS", "FILE"), rows)
     else:
         outcomes = Counter(outcome_of(target, new) for target in plan.wanted)
         print(f"Results: {', '.join(f'{count} {words}' for words, count in outcomes.items())}.")
+        print("Each figure is in figures/, as NAME.png and NAME.pdf.")
         print(f"Records: {state(plan, *plan.wanted, new=new)}. For each: {plan.command('list')}")
     runs = (run for each in plan.wanted for name in each.reads for run in plan.evidence[name].runs)
     if any(run.source == "published" for run in runs):

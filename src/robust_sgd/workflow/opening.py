@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +19,13 @@ def open_plan(
     config_file: Path | None,
     strict: bool = True,
     writes: bool = False,
+    settings: Sequence[str] = (),
     **options: Any,
 ) -> Plan:
     """Return the `Plan` for a command. A missing `directory` is created only if `writes` is true.
 
-    If `strict`, an unreadable published record is an error. `options` are fields of `Options`.
+    If `strict`, an unreadable published record is an error. With `settings`, the one result that is
+    asked for is varied. `options` are fields of `Options`.
     """
     folder = directory or (Path.cwd() if INSTALLED else HOME)
     if not writes and not folder.is_dir():
@@ -35,9 +38,22 @@ def open_plan(
     keep_caches_writable(workspace)  # before the libraries that have caches are imported
 
     from robust_sgd.inputs.downloads.source import FOLDER_VARIABLE
+    from robust_sgd.study.config import parse_variation
+    from robust_sgd.study.variations import variation_of, write_config
     from robust_sgd.workflow.options import Options
     from robust_sgd.workflow.plan import Plan
 
+    if settings:
+        if len(options["only"]) != 1 or options["only"] == ["all"]:
+            raise UserError("With --set, name one table or figure.")
+        variation = variation_of(options["only"][0], settings, config_file)
+        parse_variation(variation)  # so that bad settings leave no file
+        config_file = Path(
+            os.path.relpath(write_config(variation, workspace.results / "variations"))
+        )
+        # The original keeps its records, and only what has none is trained.
+        trains = options.pop("retrain", None) or options.get("train_missing")
+        options |= {"only": [variation.name], "train_missing": ["all"] if trains else []}
     # Jobs run in the working folder, so the paths that the user gave are made absolute.
     options["experiments"] = config_file.resolve() if config_file else None
     if supplied := os.environ.get(FOLDER_VARIABLE):

@@ -9,15 +9,18 @@ from typing import Any, Self
 from robust_sgd.analysis.results import Result
 from robust_sgd.common.digests import PACKAGE, content_digest, text_digest
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import nearest
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.paper.catalogue import PAGES, Catalogue
 from robust_sgd.paper.claims_table import CLAIMS_RESULT
 from robust_sgd.study.config import EVERYTHING
 from robust_sgd.study.runs import Run, TrialSet, run_named
+from robust_sgd.study.variations import is_original
 from robust_sgd.training.engines import ENGINES
 from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.devices import usable_gpus
 from robust_sgd.workflow.options import Options
+from robust_sgd.workflow.resources import run_seconds, trial_seconds
 from robust_sgd.workflow.targets import Target, targets_of
 
 TOPICS = ("table", "mkl", "aprox", "combined", CLAIMS_RESULT.name)
@@ -53,7 +56,9 @@ class Plan:
         asked = [name.lower() for name in names]
         for name in asked:
             if name not in (*self.targets, EVERYTHING):
-                raise UserError(f"{name!r} is not a name. The names are {', '.join(self.targets)}.")
+                near = ", ".join(nearest(name, self.targets)) or "none"
+                every = f"The names are {', '.join(self.targets)}."
+                raise UserError(f"{name!r} is not a name. The nearest: {near}. {every}")
         return [each for name, each in self.targets.items() if {name, EVERYTHING} & set(asked)]
 
     def experiments_of(self, names: Iterable[str]) -> set[str]:
@@ -63,6 +68,7 @@ class Plan:
     def needed(self) -> list[Target]:
         """The targets that are asked for, and those that they are made from."""
         names = {each.name for each in self.wanted}
+        names |= {f"{name}-search" for name in names if self.options.experiments}
         if names & set(PAGES):
             names |= {*self.catalogue.results, *(["article"] if "report" in names else [])}
         if CLAIMS_RESULT.name in names:
@@ -116,7 +122,10 @@ class Plan:
     def must_train(self, run: Run) -> bool:
         if run.source == "local" or (self.options.skip_gpu_runs and self.is_on_gpu(run)):
             return False
-        if not self.catalogue.is_costly([run.experiment]) or run.experiment in self.retrained:
+        experiment = self.catalogue.experiments[run.experiment]
+        if experiment.costly and experiment.variation and is_original(run.grid.variant):
+            return False
+        if not experiment.costly or run.experiment in self.retrained:
             return True
         return (run.source is None or run.is_outdated) and run.experiment in self.completed
 
@@ -171,6 +180,14 @@ class Plan:
             return list(self.reruns.values())
         files = set(self.local_records(self.read_experiments))
         return [run for run in self.to_train.values() if run.path_in(self.workspace.runs) in files]
+
+    def expected_seconds(self) -> dict[Path, float]:
+        """The processor time that each missing record is expected to take, by its path."""
+        folder = self.workspace.reruns if self.reruns else self.workspace.runs
+        runs = {run.path_in(folder): run_seconds(run, self.device_for(run)) for run in self.due()}
+        names = [] if self.reruns else self.read_experiments
+        sets = (each for name in names for each in self.evidence[name].trial_sets)
+        return runs | {each.path: trial_seconds(each.grid) for each in sets if not each.source}
 
     def device_for(self, run: Run) -> str:
         if self.options.device and ENGINES[run.engine].has_devices:

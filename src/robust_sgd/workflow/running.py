@@ -7,8 +7,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import FrameType
 from typing import IO
@@ -22,11 +23,12 @@ from robust_sgd.study.sample_files import drawing_of
 from robust_sgd.workflow.jobs.training import prepare_data
 from robust_sgd.workflow.locking import lock_folder
 from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.progress import Progress
 
 TOTAL, DONE = re.compile(r"total +(\d+)$"), re.compile(r"(\d+) of \d+ steps")
 STARTED, FINISHED = re.compile(r"Job (\d+): (.*)"), re.compile(r"Finished jobid: (\d+)")
 FAILED = re.compile(r"^Error in rule .*?jobid: (\d+).*?log: (.*?) \(check", re.M | re.S)
-BAR = "{percentage:3.0f}% |{bar:20}| {n_fmt}/{total_fmt} jobs, {remaining} left  {desc}"
+BAR = "{percentage:3.0f}% |{bar:20}| {remaining} left, {desc}"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LAST_LINES, FULL_BELOW = 12, 2**20
 Snakemake = subprocess.Popen[str]
@@ -90,35 +92,55 @@ def run_workflow(
     resumes = "" if brief else " Finished runs are kept, and the same command resumes."
     with stopped_by_signals(snakemake, f"Stopped.{resumes}"), log.open("w", 1, "utf-8") as log_file:
         assert snakemake.stderr is not None
-        labels = follow(snakemake.stderr, log_file, has_bar, brief)
+        progress = Progress(plan.workspace, plan.expected_seconds() if has_bar else {})
+        with bar_of(progress) if has_bar else nullcontext():
+            follow(
+                snakemake.stderr, log_file, progress, not (has_bar or brief), brief and not has_bar
+            )
         status = snakemake.wait()
     if status:
-        cause = cause_of_failure(plan.workspace, log, labels)
+        cause = cause_of_failure(plan.workspace, log, progress.running)
         raise WorkflowFailed(f"{cause}\nFinished runs are kept.")
 
 
-def follow(lines: IO[str], log: IO[str], has_bar: bool, brief: bool) -> dict[str, str]:
-    """Log and show Snakemake's progress. Return the names of the unfinished jobs, by their ids."""
-    running = {}
-    # Without smoothing, since one job may take a hundred times as long as the next.
-    options = {"smoothing": 0, "leave": False, "dynamic_ncols": True, "mininterval": 0}
-    with tqdm(bar_format=BAR, disable=not has_bar, **options) as bar:
-        for line in lines:
-            log.write(line)
-            if not (has_bar or brief):
-                sys.stderr.write(line)
-            if total := TOTAL.match(line):
-                bar.total = int(total[1])
-            elif done := DONE.match(line):
-                bar.n = int(done[1])
-            elif started := STARTED.match(line):
-                running[started[1]] = started[2]
-                if brief and not has_bar and started[2] != "all":
-                    print(f"[{bar.n}/{bar.total}] {started[2]}", file=sys.stderr)
-            elif finished := FINISHED.match(line):
-                running.pop(finished[1], None)
-            bar.set_description_str(", ".join(running.values()))
-    return running
+def follow(lines: IO[str], log: IO[str], progress: Progress, echo: bool, name_jobs: bool) -> None:
+    """Log Snakemake's output, and note in `progress` which jobs have started and finished."""
+    for line in lines:
+        log.write(line)
+        if echo:
+            sys.stderr.write(line)
+        if total := TOTAL.match(line):
+            progress.jobs = int(total[1])
+        elif done := DONE.match(line):
+            progress.jobs_done = int(done[1])
+        elif started := STARTED.match(line):
+            progress.running[started[1]] = started[2]
+            if name_jobs and started[2] != "all":
+                print(f"[{progress.jobs_done}/{progress.jobs}] {started[2]}", file=sys.stderr)
+        elif finished := FINISHED.match(line):
+            progress.running.pop(finished[1], None)
+
+
+@contextmanager
+def bar_of(progress: Progress) -> Iterator[None]:
+    """Show a progress bar, which a thread redraws twice a second."""
+
+    def redraw() -> None:
+        with tqdm(total=1, bar_format=BAR, smoothing=0, leave=False, dynamic_ncols=True) as bar:
+            while not is_over.wait(0.5):
+                bar.n, names = (
+                    max(bar.n, progress.share()),
+                    "; ".join(progress.running.copy().values()),
+                )
+                bar.set_description_str(f"{progress.jobs_done}/{progress.jobs} jobs  {names}")
+
+    is_over, thread = threading.Event(), threading.Thread(target=redraw)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()
 
 
 def cause_of_failure(workspace: Workspace, log: Path, labels: dict[str, str]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from robust_sgd.study.runs import Run, TrialSet
 from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.progress import share_under_way
 from robust_sgd.workflow.targets import Target
 
 
@@ -23,7 +24,12 @@ def state(plan: Plan, *targets: Target, new: Collection[Path] = ()) -> str:
         costly = evidence.experiment.costly
         absent = "not run" if costly else "not computed"
         for job in evidence.jobs:
-            source = "outdated" if isinstance(job, Run) and job.is_outdated else job.source
+            source: str | None = (
+                "outdated" if isinstance(job, Run) and job.is_outdated else job.source
+            )
+            path = job.path_in(plan.workspace.runs) if isinstance(job, Run) else job.path
+            if job.source != "local" and share_under_way(plan.workspace, path) is not None:
+                source = "under way"
             counts["computed now" if file_of(job) in new else source or absent] += 1
         if costly:
             counts["stale"] += len(evidence.stale_records)

@@ -26,7 +26,7 @@ from robust_sgd.reporting.report.figures import FigureView, command, data_url, f
 from robust_sgd.reporting.report.notes import embedded_note
 from robust_sgd.reporting.templates import SETTINGS_PAGE, render
 from robust_sgd.study.provenance import git_state
-from robust_sgd.training.datasets import dataset_label
+from robust_sgd.training.datasets import dataset_label, score_name
 from robust_sgd.training.noise import noise_words
 
 FIGURE_GROUPS = {
@@ -129,6 +129,7 @@ def render_report(catalogue: Catalogue) -> str:
         options_of=options_of,
         command=partial(command, catalogue),
         dataset_label=dataset_label,
+        score_name=score_name,
         noise_words=noise_words,
         our_value=our_value,
     )

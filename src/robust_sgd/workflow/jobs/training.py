@@ -1,6 +1,5 @@
 """The jobs that draw a run's labels and train it."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +16,14 @@ from robust_sgd.study.runs import Run, RunName, run_named
 from robust_sgd.study.sample_files import drawing_of, labels_file, samples_csv
 from robust_sgd.study.versions import check_unchanged, training_digest
 from robust_sgd.training.data import Data, Labelling, downloads_of, load_data
+from robust_sgd.training.datasets import score_name
 from robust_sgd.training.epochs import Examples
 from robust_sgd.training.loading import errors_traced_to
 from robust_sgd.training.run import Training
 from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.devices import claimed
 from robust_sgd.workflow.jobs.data import fetch_dataset
+from robust_sgd.workflow.progress import job_log
 
 
 def find(
@@ -89,16 +90,14 @@ def train_network(
     """Train one run and write its record to `output`. Every command trains through this."""
     check_unchanged(planned=output, today=Path(training_digest(spec, engine), f"{spec.id}.json"))
     write_labels(workspace, spec)
-    log = workspace.log_of(output)
-    log.parent.mkdir(parents=True, exist_ok=True)
-    log.write_bytes(b"")  # and then appended to, since a rule sends errors to the same file
     with (
         claimed(workspace, device, runs_per_gpu) as free_device,
         errors_traced_to(spec.own_code),
-        log.open("a", 1, "utf-8") as log_file,
+        job_log(workspace, output) as log,
     ):
-        place = workspace.downloads, engine, free_device, output
-        record = train_to_record(spec, *place, partial(print, file=log_file))
-        outcome = f"{record.metrics.test_accuracy:.2f}%" if record.status == "ok" else record.status
-        print(f"{outcome} in {record.provenance.seconds} s", file=log_file)
+        record = train_to_record(spec, workspace.downloads, engine, free_device, output, log)
+        score = (
+            f"{score_name(spec.dataset, spec.noise).lower()} {record.metrics.test_accuracy:.2f}%"
+        )
+        log(f"{score if record.status == 'ok' else record.status} in {record.provenance.seconds} s")
     return record

@@ -13,6 +13,7 @@ from robust_sgd.study.provenance import describe
 from robust_sgd.study.records import TrialsRecord
 from robust_sgd.study.runs import find_trial_set
 from robust_sgd.study.versions import check_unchanged, convex_digest
+from robust_sgd.workflow.progress import job_log
 
 LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "scikit-learn")
 
@@ -31,13 +32,14 @@ def run_trials(
     for file in files:
         trial_set = sets.get(file.name, next(iter(sets.values())))
         check_unchanged(planned=file, today=workspace.relative(trial_set.path))
-        run_grid(name, trial_set.grid, file)
+        run_grid(workspace, name, trial_set.grid, file)
 
 
-def run_grid(name: str, grid: ConvexGrid, output: Path) -> None:
+def run_grid(workspace: Workspace, name: str, grid: ConvexGrid, output: Path) -> None:
     provenance, start = describe("convex", LIBRARIES, "cpu", convex_digest()), time.perf_counter()
     try:
-        trials, data_hash = solving.run_trials(grid)
+        with job_log(workspace, output) as log:
+            trials, data_hash = solving.run_trials(grid, log)
     except ValueError as error:
         raise UserError(f"{name}: {error}") from error
     measured = {"data_hash": data_hash, "seconds": round(time.perf_counter() - start, 1)}

@@ -1,0 +1,52 @@
+"""How far the jobs have come, by their expected cost and by what their logs say."""
+
+import fcntl
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from robust_sgd.common.workspace import Workspace
+
+STEP = re.compile(r"^(?:epoch|trial) (\d+) of (\d+)", re.MULTILINE)
+OTHER_JOB_SECONDS = 5
+
+
+@contextmanager
+def job_log(workspace: Workspace, record: Path) -> Iterator[Callable[[str], None]]:
+    """Yield a function that adds a line to the log of a record. The log is locked meanwhile, which
+    tells others that the job is under way, and which no crash can leave behind."""
+    (log := workspace.log_of(record)).parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a", 1, "utf-8") as file:  # appending, since a rule sends errors to the same file
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.truncate(0)
+        yield partial(print, file=file)
+
+
+def share_under_way(workspace: Workspace, record: Path) -> float | None:
+    """The share of its epochs or trials that a record's job has done, or None if none runs."""
+    with suppress(FileNotFoundError), workspace.log_of(record).open(errors="replace") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            done, count = [(0, 1), *STEP.findall(file.read())][-1]
+            return int(done) / int(count)
+    return None
+
+
+class Progress:
+    """The progress of a workflow that makes the records in `seconds`, and runs some quick jobs."""
+
+    def __init__(self, workspace: Workspace, seconds: dict[Path, float]) -> None:
+        self.workspace, self.waiting, self.total = workspace, dict(seconds), sum(seconds.values())
+        self.running: dict[str, str] = {}
+        """The names of the unfinished jobs, by Snakemake's ids."""
+        self.jobs = self.jobs_done = 0
+
+    def share(self) -> float:
+        self.waiting = {file: cost for file, cost in self.waiting.items() if not file.exists()}
+        shares = {file: share_under_way(self.workspace, file) or 0 for file in self.waiting}
+        left = sum(cost * (1 - shares[file]) for file, cost in self.waiting.items())
+        left += OTHER_JOB_SECONDS * (self.jobs - self.jobs_done)
+        return 1 - left / (self.total + OTHER_JOB_SECONDS * self.jobs) if self.jobs else 0

@@ -1,7 +1,7 @@
 """`find_suspects` against cleanlab on tables, and the command's cost as the rows grow.
 
 More tables can be given as FILE.csv:TARGET. cleanlab gets five-fold predictions from each of two of
-scikit-learn's classifiers. The method was developed with seeds from 100 up, and without the data
+scikit-learn's classifiers. The method was developed with other seeds, and without the data
 that is listed as held out.
 """
 
@@ -70,7 +70,10 @@ def public_data():
         "no signal": (rng.normal(size=(300, 8)), rng.integers(3, size=300)),
     }
     held_out = {
-        "MNIST's pixels": (pixels[1::6], digits[1::6]),
+        "MNIST, 14 × 14 pixels": (
+            pixels[1::6].reshape(-1, 28, 28)[:, ::2, ::2].reshape(-1, 196),
+            digits[1::6],
+        ),
         "14 of MNIST's pixels": (pixels[1::4, 392:420:2], digits[1::4]),
         "diabetes, in halves": (patients, (progression > np.median(progression)).astype(int)),
         "two moons": datasets.make_moons(1000, noise=0.25, random_state=0),
@@ -161,7 +164,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="FILE.csv:TARGET")
     parser.add_argument("--held-out", nargs="+", default=[], metavar="FILE.csv:TARGET")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
     parser.add_argument("--scaling", action="store_true", help="only measure the cost by rows")
     options = parser.parse_args()
     if options.scaling:

@@ -20,7 +20,8 @@ WRITTEN = {
     ",": re.compile(PLAIN.replace(r"\.", ",") + rf"|-?[1-9]\d{{0,2}}([.{SPACERS}]\d{{3}})+(,\d+)?"),
 }
 """A number with each decimal mark. The other mark may separate the thousands."""
-QUANTITY = re.compile(
+FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~"))}
+QUANTITY = (
     r"(?P<bracket>\()?(?P<sign>[-+−]?)\s*(?P<currency>[$€£¥₹]?)\s*(?P<minus>[-−]?)"
     rf"(?P<digits>[.,]?\d(?:[\d.,{SPACERS}]*\d)?\.?(?:[eE][-+]?\d+)?)"
     r"\s*(?P<unit>(?:[^\d.,()⁰¹²³⁴-⁻][^\d,()]{0,11}[23]?)?)(?(bracket)\))"
@@ -113,7 +114,7 @@ def digits_of(source: object, cells: pd.Series, is_lenient: bool) -> pd.Series |
     texts = distinct_values(cells)
     if not texts.str.contains(r"\d").any() or texts.str.fullmatch(MOMENT).mean() >= MOSTLY:
         return None
-    parts = texts.str.extract(f"^{QUANTITY.pattern}$").fillna("").astype(object)
+    parts = texts.str.translate(FULL_WIDTH).str.extract(f"^{QUANTITY}$").fillna("").astype(object)
     is_number = parts.digits.str.fullmatch(WRITTEN["."]) | parts.digits.str.fullmatch(WRITTEN[","])
     if is_number.any():  # and all in the same unit, although some may omit their currency
         is_money = parts.unit.isin(list("$€£¥₹"))

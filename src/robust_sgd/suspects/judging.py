@@ -15,7 +15,8 @@ from scipy.special import ndtr
 from robust_sgd.inputs.features import Integers
 from robust_sgd.suspects.noise_model import Array, NoiseModel, fit_noise_model
 
-LEAST_AGREEMENT, LEAST_GAIN, LEAST_REACH = 0.4, 8, 0.44
+LEAST_AGREEMENT, LEAST_GAIN, LEAST_REACH = 0.4, 10, 0.44
+IMPLAUSIBLE = 0.1
 SEPARATED, OVERLAPPING = 0.1, 0.22
 """The error rates between which belief in uneven noise falls from full to none."""
 CONFUSABLE, STRAYS = 0.02, 0.01
@@ -84,10 +85,10 @@ def is_informative(model: NoiseModel, labels: Integers) -> bool:
     expected, classes = model.chances @ model.transitions, len(model.transitions)
     shares = np.bincount(labels) / len(labels)
     gain = np.log(expected[np.arange(len(labels)), labels] / shares[labels]).sum()
-    # The share of all possible wrong labels that would stand out, if a tenth were wrong.
-    reach = (model.chances < 0.1 / (classes - 1)).sum(axis=1).mean() / (classes - 1)
+    # The share of all possible wrong labels that would be implausible.
+    reach = (model.chances < IMPLAUSIBLE).sum(axis=1).mean() / (classes - 1)
     agrees = np.mean(expected.argmax(axis=1) == labels) >= LEAST_AGREEMENT
-    return bool(agrees and gain >= LEAST_GAIN + 2 * classes and reach >= LEAST_REACH)
+    return bool(agrees and gain >= LEAST_GAIN + 4 * classes and reach >= LEAST_REACH)
 
 
 def believed_noise(model: NoiseModel, trust: float, is_recognised: NDArray[np.bool_]) -> Array:

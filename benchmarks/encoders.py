@@ -8,6 +8,7 @@ import argparse
 import os
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -118,7 +119,8 @@ def main():
         "texts": lambda: texts(options.file, options.encoders),
         "speed": speed,
     }
-    parts[options.part]()
+    with warnings.catch_warnings(action="ignore"):
+        parts[options.part]()
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ def plan(tmp_path):
     (tmp_path / "mine.yaml").write_text(ENTRY)
     plan = open_plan(tmp_path, tmp_path / "mine.yaml", only=["mine"])
     [trials], files = plan.evidence["mine"].trial_sets, ResultFiles(plan.workspace, "mine")
-    run_grid("mine", trials.grid, trials.path)
+    run_grid(plan.workspace, "mine", trials.grid, trials.path)
     table = plan.catalogue.tabulate(plan.catalogue.results["mine"])
     write_atomically(files.csv, files.texts(table, "")[files.csv])
     return plan

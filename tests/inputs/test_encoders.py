@@ -72,6 +72,8 @@ def test_an_image_looks_the_same_however_it_is_stored(tmp_path):
     grey.convert("P").save(tmp_path / "palette.png")
     for file in tmp_path.glob("*.png"):
         assert np.abs(np.int16(opened(file, 100)) - np.int16(grey.convert("RGB"))).max() <= 1, file
+    Image.merge("LA", [Image.new("L", grey.size, 255), grey]).save(tmp_path / "chalk.png")
+    assert np.array_equal(opened(tmp_path / "chalk.png", 100), grey.convert("RGB"))
     Image.new("CMYK", (3000, 20)).save(tmp_path / "strip.jpg")
     assert opened(tmp_path / "strip.jpg", 10).size == (40, 10)
 
@@ -136,7 +138,8 @@ def test_wrong_labels_are_found_in_a_folder_and_in_a_table_of_paths(models, phot
 
 def test_an_unreadable_image_is_named_before_the_model_is_loaded(photos, tmp_path):
     (photos / "red/cut.png").write_bytes(next(photos.glob("*/*.png")).read_bytes()[:500])
-    with pytest.raises(ValueError, match=r"cut\.png cannot be read as an image"):
+    (photos / "red/zero.jpg").touch()
+    with pytest.raises(ValueError, match=r"cut\.png cannot be read as an image.*\n.*zero\.jpg"):
         find_suspects(photos, encoder=str(tmp_path))
 
 

@@ -84,7 +84,7 @@ def tabulated(workspace, table, **settings):
     common = {"problem": "regression", "models": ["linear", "proximal"], "stepsizes": 1e4}
     grid = ConvexGrid(**common, steps=2000, seeds=3, **settings)
     evidence = evidence_of(workspace, ConvexExperiment(grids=[grid]))
-    run_grid("mine", grid, evidence.trial_sets[0].path)
+    run_grid(workspace, "mine", grid, evidence.trial_sets[0].path)
     return table(evidence).tidy.groupby("method").last()
 
 

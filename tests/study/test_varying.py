@@ -131,7 +131,7 @@ def test_held_out_labels_pick_the_settings_and_test_labels_have_no_say(workspace
     [
         ("validation: 0.1", "epochs: 1", "so add validation"),
         ("{learning_rate:", "{train_size:", "would change the held-out labels"),
-        ("{learning_rate:", "{learningrate:", "Is it the setting learning_rate?"),
+        ("{learning_rate:", "{learningrate:", "Is it learning_rate?"),
         ("{strength: [1, 3]}", "[1, 3]", "expected keys with values"),
     ],
 )
@@ -139,6 +139,13 @@ def test_a_bad_search_is_refused(tmp_path, old, new, cause):
     (config := tmp_path / "mine.yaml").write_text(SEARCH.replace(old, new))
     with pytest.raises(UserError, match=re.escape(cause)):
         read_experiments(config)
+
+
+def test_a_value_that_is_set_is_no_longer_searched(tmp_path):
+    (config := tmp_path / "mine.yaml").write_text(SEARCH)
+    plan = open_plan(tmp_path, config, settings=["learning_rate=0.5"], only=["mine"])
+    changed = [run.spec for run in plan.runs() if run.grid.variant != "original"]
+    assert ({spec.learning_rate for spec in changed}, len(changed)) == ({0.5}, 6)
 
 
 def test_the_curves_are_those_of_the_records():

@@ -77,8 +77,11 @@ def test_the_copy_of_a_folder_is_a_table_of_its_images(tmp_path):
     samples = read_samples(new, Roles())
     assert samples.written.tolist() == ["cat", "dog", "dog"]
     assert samples.features.images["file"][1].samefile(tmp_path / "pets/cat/b.png")
-    with pytest.raises(UserError, match="Has the data changed"):
-        relabel(tmp_path / "pets", "row,new_label,file\n0,dog,cat/b.png\n", suffix=".csv")
+    with pytest.raises(UserError, match="put the copy beside"):
+        relabel(new, "row,new_label\n")
+    (tmp_path / "pets/cat/a.png").rename(tmp_path / "pets/cat/c.png")
+    new = relabel(tmp_path / "pets", "row,new_label,file\n1,dog,cat/b.png\n", suffix=".csv")
+    assert pd.read_csv(new).label.tolist() == ["dog", "cat", "dog"]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +125,12 @@ def test_a_user_corrects_labels_on_a_page_of_5000_items(tmp_path):
         expect(cards.first).to_contain_text(note[0])
         expect(cards.first).to_contain_text(f"Typical of {ODD}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        for key in ["2", "1", "2", "2", "ArrowUp", "0", *["ArrowDown"] * 22, "2"]:
+        cards.first.get_by_role("button", name="Change to dog").click()
+        page.mouse.wheel(0, 10_000)
+        expect(cards.nth(1)).not_to_be_in_viewport()
+        page.keyboard.press("2")  # out of sight, so it only moves
+        cards.nth(1).locator("small").click()
+        for key in ["1", "2", "2", "ArrowUp", "0", *["ArrowDown"] * 22, "2"]:
             page.keyboard.press(key)
         expect(page.locator("#place")).to_have_text("26 to 50 of 5000")
         page.select_option("#pair", label="dog → eel (1667)")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.sparse import csr_array
 from scipy.special import softmax
 from sklearn.datasets import load_wine, make_moons
 from sklearn.metrics import f1_score, roc_auc_score
@@ -125,17 +126,38 @@ def test_names_order_units_and_origin_change_nothing(wines):
     assert second.suspicion.to_numpy() == pytest.approx(first.suspicion, abs=1e-3)
 
 
-@pytest.mark.parametrize("leak", ["code", "number", "note"])
+@pytest.mark.parametrize("leak", ["code", "stale", "gaps", "is_red", "number", "note"])
 def test_a_column_that_gives_the_label_away_is_named_and_left_out(wines, leak):
     frame, _ = wines
     columns = {
         "code": frame.kind.str[::-1],
+        "stale": frame.kind.mask(frame.index == 177, "red"),
+        "gaps": pd.Series(pd.factorize(frame.kind)[0]).mask(frame.index % 20 == 0),
+        "is_red": frame.kind == "red",
         "number": 1000 + 7 * frame.kind.rank(method="first"),
         "note": "a bottle of " + frame.kind + " at " + frame.proline.astype(str),
     }
     found = by_row(frame.assign(**{leak: columns[leak]}), "kind")
-    assert f"gives every label away: {leak}." in found.attrs["summary"]
+    assert f"gives the label away: {leak}." in found.attrs["summary"]
     assert found.flagged.equals(by_row(frame, "kind").flagged)
+
+
+@pytest.mark.parametrize("value", [np.nan, 9999, -999])
+def test_a_gap_or_a_far_value_is_no_evidence_and_spoils_no_other_row(value):
+    true = np.arange(300) % 3
+    (labels, is_wrong), rng = spoilt(true), np.random.default_rng(0)
+    frame = pd.DataFrame({"a": 9 * true + rng.normal(size=300), "b": rng.normal(size=300)})
+    frame.loc[np.flatnonzero(~is_wrong)[:3], "a"] = value
+    found = by_row(frame, pd.to_datetime(labels, unit="D"))
+    assert found.flagged.tolist() == is_wrong.tolist()
+    assert (found.suggested[is_wrong] == pd.to_datetime(true[is_wrong], unit="D")).all()
+
+
+def test_a_class_that_is_flagged_far_more_than_the_rest_gets_a_warning():
+    x = np.random.default_rng(0).normal(size=(800, 5)) + 4 * (np.arange(800) < 22)[:, None]
+    assert (
+        "rows labelled True are flagged" in find_suspects(x, np.arange(800) < 32).attrs["summary"]
+    )
 
 
 def test_a_row_that_contradicts_its_twins_is_found():
@@ -205,6 +227,8 @@ X, Y = np.random.default_rng(0).normal(size=(300, 2)), np.arange(300) % 2
         ({"data": X, "labels": Y[1:]}, "data has 300 rows, but labels has 299"),
         ({"data": X, "labels": Y, "encoder": "any"}, "An encoder needs images"),
         ({"data": pd.DataFrame(X), "labels": "kind"}, "has no column 'kind'"),
+        ({"data": pd.DataFrame(X)[::-1], "labels": pd.Series(Y)}, "different indexes"),
+        ({"data": csr_array(X), "labels": Y}, "sparse matrix"),
         ({"labels": Y}, "either data or probabilities"),
         ({"labels": Y, "probabilities": X}, "row 0 must be at least 0 and sum to 1"),
         ({"labels": np.arange(300) % 3, "probabilities": softmax(X, 1)}, "has 2 columns"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -51,15 +52,9 @@ def settings(table: pd.DataFrame, *on_axes: str) -> list[tuple[str, pd.DataFrame
     keys = [key for key in SETTING_NAMES if variety.get(key, 0) > 1 and key not in on_axes]
     if not keys:
         return [("", table)]
-    return [
-        (
-            style.plain(
-                ", ".join(SETTING_NAMES[k].format(v) for k, v in zip(keys, values, strict=True))
-            ),
-            rows,
-        )
-        for values, rows in table.groupby(keys, sort=False, dropna=False)
-    ]
+    template = ", ".join(SETTING_NAMES[key] for key in keys)
+    groups = table.groupby(keys, sort=False, dropna=False)
+    return [(textwrap.fill(style.plain(template.format(*at)), 52), rows) for at, rows in groups]
 
 
 def methods(

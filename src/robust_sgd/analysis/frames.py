@@ -48,6 +48,7 @@ def network_row(run: Run) -> dict[str, Any]:
         "selects": spec.selects,
         **spec.model_dump(),
         "architecture": spec.architecture_name,
+        "encoder": spec.encoder or "none",
         "loss": spec.loss or "default",
         "select": spec.select or "default",
         "engine": run.engine,

@@ -118,9 +118,11 @@ def draw_by_noise_rate(table: pd.DataFrame) -> Drawing:
     panels = table.groupby(["dataset", "noise", "variant"], sort=False)
     figure, grid = style.wrapped_panels(len(panels), sharey=True)
     for axes, ((dataset, noise, variant), cells) in zip(grid, panels, strict=True):
-        axes.set(title=panel_title(dataset, noise, None, variant), ylabel=score_label(cells))
+        title = textwrap.fill(panel_title(dataset, noise, None, variant), 38)
+        axes.set(title=title, ylabel=score_label(cells))
         # The measured share, since a mapping or a user's noise corrupts fewer labels than ε.
-        shares = cells.groupby("eps").noise_rate.transform("mean").fillna(cells.eps).round(2)
+        shares = cells.groupby("eps").noise_rate.transform("mean").round(2)
+        shares = shares.where((shares - cells.eps).abs() > 0.03, cells.eps)
         axes.set(xlabel="Share of wrong labels", xticks=shares.unique())
         for line, look in methods(cells.assign(share=shares).sort_values("eps", kind="stable")):
             reach = (line.ci_high - line["mean"]).where(line.n >= LEAST_SEEDS, 0)
@@ -143,7 +145,7 @@ def draw_by_method(table: pd.DataFrame, labels: Mapping[str, str] | None = None)
     for axes, ((_, noise, _, variant), cells) in zip(grid, panels, strict=True):
         share, title = cells.noise_rate.mean(), variant or noise_words(noise, None)
         wrong = f"\n{share:.0%} wrong labels" if share >= 0 else ""
-        axes.set(title=style.plain(title) + wrong, xlabel=score_label(cells))
+        axes.set(title=textwrap.fill(style.plain(title), 28) + wrong, xlabel=score_label(cells))
         for cell, look in methods(cells):
             place, mean = names.index(cell.method.iloc[0]), cell["mean"].iloc[0]
             seeds = seeds_of(cell).iloc[0]

@@ -277,10 +277,14 @@ def basis(cell: Cell) -> str:
 def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> Sheet:
     lines: dict[str, Line] = {"ours": our_value}
     scores = dict.fromkeys(score_name(cell.spec.dataset, cell.spec.noise) for cell in cells)
-    legend = [f"{', or '.join(scores).capitalize()} in percent after the last epoch."]
-    holding_out = (each for each in cells if each.spec.validation or each.spec.kind.held_out_share)
-    if picking := dict.fromkeys(cell.label for cell in holding_out):
-        legend.append(f"Tested at the epoch that is best on held-out labels: {', '.join(picking)}.")
+    picking = [
+        cell.label for cell in cells if cell.spec.validation or cell.spec.kind.held_out_share
+    ]
+    best = "at the epoch that is best on held-out labels"
+    when = best if len(picking) == len(cells) else "after the last epoch"
+    legend = [f"{', or '.join(scores).capitalize()} in percent {when}."]
+    if 0 < len(picking) < len(cells):
+        legend.append(f"Tested {best}: {', '.join(dict.fromkeys(picking))}.")
     if any(cell.paper is not None for cell in cells):
         lines["paper"] = paper_value
         lines["verdict"] = lambda cell: cell.agreement

@@ -7,7 +7,7 @@ from dataclasses import replace
 from robust_sgd.analysis.cells import Cell
 from robust_sgd.study.columns import setting_text
 
-AT_AN_END = " (edge)"
+AT_AN_END, NO_PICK = " (edge)", "none yet"
 
 
 def searches(cells: Sequence[Cell]) -> list[list[Cell]]:
@@ -30,7 +30,7 @@ def picked(search: Sequence[Cell]) -> Cell:
     if not first.column.tunes:
         return first
     if not (best := winner(search)):
-        return replace(first, rows=first.rows[:0], pick="none yet")
+        return replace(first, rows=first.rows[:0], pick=NO_PICK)
     words = []
     for key, value in best.column.tried:
         tried = [dict(cell.column.tried).get(key) for cell in search]

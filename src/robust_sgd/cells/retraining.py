@@ -102,7 +102,7 @@ def varied_cell(plan: Plan, cell: Cell, runs: list[Run], cores: str) -> dict[str
     assert variation is not None
     twin = cell.spec.eps, cell.name.replace(variation.label, ORIGINAL, 1)
     before = next((each for each in evidence.cells if (each.spec.eps, each.name) == twin), None)
-    reason = f"it is a variation. {len(missing)} of {counted(len(runs), 'run')} had no record"
+    reason = f"Runs trained: {len(missing)}. Records reused: {len(runs) - len(missing)}."
     judged = {"varies": variation.varies, "rerun": "nothing to compare", "reason": reason}
     return summary_of(table.name, new, seed_rows(new, before)) | judged
 

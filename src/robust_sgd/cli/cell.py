@@ -38,6 +38,7 @@ def cell(
     """
     options: Any = {"only": [table], "device": device, "runs_per_gpu": runs_per_gpu}
     plan = open_plan(directory, config_file, writes=True, settings=settings or (), **options)
+    from robust_sgd.analysis.tuning import NO_PICK
     from robust_sgd.cells.lookup import runs_of_seed, runs_of_seeds
     from robust_sgd.cells.points import rerun_points
     from robust_sgd.cells.retraining import rerun_cell, varied_cell
@@ -49,6 +50,11 @@ def cell(
         report = rerun_points(plan, found)
     elif seeds and seed is not None:
         raise UserError("Give either --seed or --seeds.")
+    elif found.pick == NO_PICK:
+        raise UserError(
+            f"{found.label} is tuned, and its search is not finished. First run: "
+            f"{plan.command('reproduce', *plan.evidence[found.runs[0].experiment].to_compute)}"
+        )
     else:
         runs = runs_of_seeds(found, seeds) if seeds else runs_of_seed(found, seed)
         is_varied = plan.evidence[runs[0].experiment].experiment.variation
@@ -76,4 +82,5 @@ def print_report(report: printing.Report) -> None:
         )
         if report["n"] != 1:  # one seed says nothing of a mean, ours or the paper's
             printing.print_verdict(report)
-    print(f"Rerun:   {report['rerun']}: {report['reason']}")
+    rerun = f"Rerun:   {report['rerun']}: " if "varies" not in report else ""
+    print(rerun + report["reason"])

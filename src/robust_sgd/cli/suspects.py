@@ -49,6 +49,8 @@ def suspects(
 
     For example: robust-sgd suspects birds.csv --target species --output check.csv
     """
+    if output.suffix.lower() in (".xlsx", ".parquet"):
+        raise UserError(f"The list is a CSV file, so name it {output.with_suffix('.csv')}")
     check_outputs([file], output, page)
     from robust_sgd.inputs.files import Roles
     from robust_sgd.inputs.samples import read_samples

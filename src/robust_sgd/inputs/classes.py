@@ -54,7 +54,9 @@ def numbered(
             f"is a quantity, use problem: regression."
         )
     if len(names) < 2:
-        raise UserError(f"{path} has only the class {next(iter(names.values()))!r}")
+        raise UserError(
+            f"{path} has only the class {next(iter(names.values()))!r}, in any letter case"
+        )
     has_words = any(isinstance(key, str) for key in names)
     keys = sorted(names, key=lambda key: names[key].lower() if has_words else key)
     numbers = {label: keys.index(class_key(as_written(label))) for label in counts}

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from robust_sgd.common.digests import digest_of, text_digest
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import counted
 from robust_sgd.inputs.files import Picture, content_key, own_name
 
 IMAGE_ENCODER, TEXT_ENCODER = "facebook/dinov2-small", "sentence-transformers/all-MiniLM-L6-v2"
@@ -49,7 +50,7 @@ def embedding_digest() -> str:
 
 
 @contextmanager
-def explained(name: str) -> Iterator[None]:
+def explained(name: str, inputs: str = "your data") -> Iterator[None]:
     """Turn a failure to get or to run the encoder `name` into one message that says what to do."""
     try:
         yield
@@ -61,10 +62,10 @@ def explained(name: str) -> Iterator[None]:
     except UserError:
         raise
     except Exception as error:  # `transformers` and the Hub's client raise errors of many kinds
-        cause = str(error).strip().partition("\n")[0]
+        cause = " ".join(str(error).split())
         raise UserError(
-            f"The encoder {name} cannot be used: {cause:.300}\nIt must be a Hugging Face model "
-            f"with safetensors weights, for this kind of input. Without a network, download it "
+            f"The encoder {name} cannot be used: {cause:.200}\nIt must be a Hugging Face model "
+            f"with safetensors weights, for {inputs}. Without a network, download it "
             f"elsewhere, and give its folder as the encoder."
         ) from error
 
@@ -112,22 +113,34 @@ def embeddings(encoder: Encoder, items: Sequence[Picture] | Sequence[str]) -> ND
     return np.asarray(found / np.maximum(np.linalg.norm(found, axis=1, keepdims=True), 1e-30))
 
 
+def why_unreadable(picture: Picture) -> str:
+    from robust_sgd.inputs.images import opened
+
+    try:
+        opened(picture, 1)
+    except UserError as error:
+        return str(error)
+    return ""
+
+
 def computed(encoder: Encoder, items: dict[bytes, Any]) -> Iterator[list[tuple[bytes, bytes]]]:
     """Embed the items on all cores or on a GPU. Yield each batch's keys and embeddings."""
     from joblib import Parallel, delayed
     from tqdm import tqdm
-
-    from robust_sgd.inputs.images import opened
 
     keys, are_texts = list(items), isinstance(next(iter(items.values())), str)
     in_parallel = Parallel(n_jobs=-1, require="sharedmem", return_as="generator")
     bar: Any = {"total": len(keys), "mininterval": 0.2 if sys.stderr.isatty() else 30}
     if are_texts:
         keys.sort(key=lambda key: len(items[key]))  # so that a batch needs little padding
-    else:  # to name an unreadable file before the long work
-        checks = in_parallel(delayed(opened)(item, 1) for item in items.values())
-        list(tqdm(checks, "Reading the images", leave=False, disable=None, **bar))
-    with explained(encoder.place):
+    else:  # to name the unreadable files before the long work
+        checks = in_parallel(delayed(why_unreadable)(item) for item in items.values())
+        checks = tqdm(checks, "Reading the images", leave=False, disable=None, **bar)
+        if faults := list(filter(None, checks)):
+            raise UserError(
+                "\n".join([f"{counted(len(faults), 'file')} cannot be used:", *faults[:20]])
+            )
+    with explained(encoder.place, "texts" if are_texts else "images"):
         import torch
         from huggingface_hub import snapshot_download
 

@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageStat
 
 from robust_sgd.common.errors import UserError
 from robust_sgd.inputs.files import Picture
 
-MOST_ELONGATION = 4
+MOST_ELONGATION, NEARLY_WHITE = 4, 230
 
 
 def opened(picture: Picture, side: int) -> Image.Image:
-    """Return the picture upright, in RGB on white, with a shorter side of at most `side` pixels."""
+    """Return the picture upright, in RGB, and with a shorter side of at most `side` pixels."""
     try:
         image = upright(picture, side) if isinstance(picture, Path) else Image.fromarray(picture)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
@@ -22,7 +22,10 @@ def opened(picture: Picture, side: int) -> Image.Image:
         levels = np.asarray(image, np.float32)
         image = Image.fromarray(np.uint8(levels.clip(0) * (255 / max(levels.max(), 1e-9))))
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = image.convert("RGBA")
+        lightness = ImageStat.Stat(image.convert("L"), image.getchannel("A"))
+        ground = "black" if lightness.sum[0] > NEARLY_WHITE * lightness.count[0] else "white"
+        image = Image.alpha_composite(Image.new("RGBA", image.size, ground), image)
     # A thin strip is squeezed, since a model would enlarge it to a huge length.
     shorter = min(image.size)
     size: Any = [min(each, MOST_ELONGATION * shorter) for each in image.size]

@@ -39,8 +39,14 @@ class Samples(NamedTuple):
 
     def typical_spellings(self) -> Integers:
         """For each class, the first row whose label is written as the class is named."""
-        rows = {as_written(label): row for row, label in reversed(list(enumerate(self.written)))}
-        return np.array([rows.get(name, 0) for name in self.class_names])
+        pairs = zip(self.written, self.labels, strict=True)
+        order = np.argsort([as_written(w) != self.class_names[k] for w, k in pairs], kind="stable")
+        rows, (present, firsts) = (
+            np.zeros(len(self.class_names), int),
+            np.unique(self.labels[order], True),
+        )
+        rows[present] = order[firsts]
+        return rows
 
 
 def from_table(table: "Table") -> Samples:
@@ -48,7 +54,8 @@ def from_table(table: "Table") -> Samples:
     names, (labels, *truth) = numbered(table.source, list(map(table.labels, columns)))
     features, summary = table.features(), f"{table.summary()} {about_classes(names, labels)}"
     groups = features.groups(table.given_groups())
-    written, true = table.cells.frame[table.target].to_numpy(), truth[0] if truth else None
+    column, true = table.cells.frame[table.target], truth[0] if truth else None
+    written = column.to_numpy(object if column.dtype.kind in "mM" else None)
     return Samples(table.source, features, written, labels, true, names, groups, summary, 0, table)
 
 

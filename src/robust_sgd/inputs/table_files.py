@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import listed
 from robust_sgd.inputs.classes import NUMBER
 from robust_sgd.inputs.files import IMAGE_SUFFIXES, files_in
 
@@ -55,7 +56,7 @@ def of_folder(folder: Path) -> Cells:
     if set(cells.label.astype(str).str.lower()) <= SPLITS:
         raise UserError(f"{folder} must have a subfolder of images for each class")
     others = sorted(map(str, set(files) - set(images)))
-    remark = f"Files that are no images of a class ({len(others):,}): {', '.join(others[:3])}."
+    remark = f"Files that are no images of a class ({len(others):,}): {listed(others, 3)}."
     return Cells(cells.set_axis(cells.index + 1), remark if others else "")
 
 
@@ -150,6 +151,7 @@ def find_header(
     raise UserError(
         f"{path}: expected a header with the column {target!r} and at least one other, within the "
         f"limit of {HEADER_WITHIN} rows, but found {', '.join(widest) or 'nothing':.300}"
+        f"{'. Name the labels with --target.' * (target == 'label')}"
     )
 
 

@@ -116,7 +116,9 @@ def read_table(path: Path, roles: Roles, labels_only: bool = False) -> Table:
     cells = read_cells(path, roles.target or "label")
     if labels_only:
         return Table(str(path), cells, named_columns(str(path), cells, roles).target, "")
-    return sorted_columns(str(path), cells, roles, path if path.is_dir() else path.parent)
+    return sorted_columns(
+        str(path), cells, roles, (path if path.is_dir() else path.parent).absolute()
+    )
 
 
 def named_columns(source: str, cells: Cells, roles: Roles) -> Roles:
@@ -168,7 +170,7 @@ def sorted_columns(source: str, cells: Cells, roles: Roles, folder: Path) -> Tab
             kinds[name] = "empty"
     table.kinds = {name: kinds[name] for name in names}
     if not table.of_kind(*KINDS):
-        raise UserError(f"No column is left to predict from. Name one in `use`. {table.summary()}")
+        raise UserError(f"No column is left to predict from. {table.summary()}")
     if (size := len(frame) * table.features().width) > MOST_NUMBERS:
         raise UserError(
             f"{source} would become {size:,} numbers, and the limit is {MOST_NUMBERS:,}. Ignore "
@@ -223,7 +225,7 @@ def sorted_text(
     if distinct.str.endswith(IMAGE_SUFFIXES).mean() > 0.5:
         files = as_texts(cells).map(lambda text: folder / text.strip().replace("\\", "/"))
         if not (exists := files.map(Path.is_file)).any() and not is_used:
-            return f"no such images in {folder}", texts
+            return "no such images beside the table", texts
         if not exists.all():
             raise refusal(source, as_texts(cells), exists.idxmin(), f"is no file in {folder}")
         return IMAGES, files

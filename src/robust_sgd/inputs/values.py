@@ -184,9 +184,7 @@ def moments_in(source: object, cells: pd.Series, is_lenient: bool) -> pd.Series 
     if is_lenient and moments.isna().any():
         return None
     if moments.isna().any():
-        problem = (
-            "is not a date like the rest. Correct it, or name the column in `ignore` or `use`."
-        )
+        problem = "is no date or time. Correct it, or name the column in `ignore` or `use`."
         raise refusal(source, cells, moments.isna().idxmax(), problem)
     if is_in_doubt.any():
         problem = "may have its day or its month first. Write dates as in 2024-01-31."

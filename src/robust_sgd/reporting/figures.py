@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -59,7 +60,8 @@ def check_style(file: Path) -> None:
     finally:
         logger.removeHandler(faults)
     for problem in problems:
-        raise UserError(f"{file} is no style that can be drawn: {problem.strip().splitlines()[0]}")
+        cause = re.sub(r" in file .*?\)?, ", " in ", problem.strip().splitlines()[0])
+        raise UserError(f"{file} is no style that can be drawn: {cause}")
 
 
 def style_in(file: Path) -> Any:

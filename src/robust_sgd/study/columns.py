@@ -26,7 +26,7 @@ NOT_PARAMETERS = ("task", "keep")
 IN_A_LABEL = ("selection", "model", "warmup", "oracle")
 """The settings that `method_label` includes in a method's display name."""
 STEP_WORDS = {"adam": "Adam", "truncated_adagrad": "truncated AdaGrad"}
-DECIDE_THE_HELD_OUT = ("validation", "train_size", "imbalance", "seeds", *OF_THE_ROW)
+DECIDE_THE_HELD_OUT = ("validation", "train_size", "imbalance", "seeds", "eps", *OF_THE_ROW)
 HOOKS = ("loss", "select")
 NEEDS = {
     "warmup": "a kept fraction or a selection of your own; auto and self take it in `parameters`",
@@ -257,9 +257,8 @@ def check_parameters(spec: Spec) -> None:
     known = [name for name in inspect.signature(spec.kind).parameters if name not in NOT_PARAMETERS]
     if unknown := [name for name, _ in spec.parameters if name not in known]:
         has = f"only {' and '.join(known)}" if known else "none"
-        hint = "".join(
-            f". Is it the setting {each}?" for each in nearest(unknown[0], OVERRIDABLE)[:1]
-        )
+        near = nearest(unknown[0], [*known, *OVERRIDABLE])
+        hint = f". Is it {near[0]}?" if near else ""
         raise ValueError(f"parameters: {label_of(spec)} has {has}, and no {unknown[0]}{hint}")
     try:
         on_a_dummy_task(spec)

@@ -13,6 +13,7 @@ from robust_sgd.common.digests import text_digest
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.fields import Frozen
 from robust_sgd.common.files import write_atomically
+from robust_sgd.common.words import nearest
 from robust_sgd.common.workspace import HOME
 from robust_sgd.common.yaml_files import parse_text, read_document
 from robust_sgd.study.grids import lower_keys
@@ -49,10 +50,19 @@ class Variation(Frozen):
         entries = [lower_keys(read_document(dict[Any, dict[Any, Any]], file)) for file in files]
         for found in (each[self.varies] for each in entries if self.varies in each):
             return lower_keys(found)
-        names = ", ".join(name for each in entries for name in each)
+        near = ", ".join(nearest(self.varies, [name for each in entries for name in each]))
         raise UserError(
-            f"--set varies an entry of a config, and {self.varies} is none of: {names}."
+            f"--set varies an entry of a config, and {self.varies} is none. "
+            f"{f'The nearest are: {near}' if near else 'Name the experiment that it shows'}."
         )
+
+    @staticmethod
+    def changed(keys: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+        stale = {key for key, others in DEPEND_ON.items() if others & changes.keys()}
+        kept = {key: value for key, value in keys.items() if key not in stale}
+        if isinstance(tune := kept.get("tune"), dict):  # a value that is set is no longer searched
+            kept["tune"] = {k: v for k, v in lower_keys(tune).items() if k not in changes}
+        return kept | changes
 
     def entry(self, with_original: bool) -> dict[str, Any]:
         """A config's entry that has the changed variants, and perhaps the original ones before."""
@@ -67,11 +77,7 @@ class Variation(Frozen):
         title, variants = entry.pop("title", self.varies), entry.pop("variants", {"": {}})
         entry.pop("caption", None)
         originals = {str(name): entry | lower_keys(own) for name, own in variants.items()}
-        stale = {key for key, others in DEPEND_ON.items() if others & changes.keys()}
-        changed = {
-            name: {key: value for key, value in keys.items() if key not in stale} | changes
-            for name, keys in originals.items()
-        }
+        changed = {name: self.changed(keys, changes) for name, keys in originals.items()}
         halves = {ORIGINAL: originals if with_original else {}, self.label: changed}
         both = {
             ", ".join(filter(None, [tag, name])): half[name]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from threadpoolctl import threadpool_limits
 
 from robust_sgd.common.errors import UserError
@@ -59,6 +60,8 @@ def find_suspects(
     try:
         if (data is None) == (probabilities is None):
             raise UserError("Give either data or probabilities")
+        if probabilities is not None and (ignore or use or encoder or group is not None):
+            raise UserError("ignore, use, group and encoder are for data, not for probabilities")
         if probabilities is not None:
             return from_probabilities(probabilities, np.asarray(labels))
         if isinstance(data, str | PathLike):
@@ -73,7 +76,13 @@ def find_suspects(
 
 def samples_of(data: Any, labels: Any, group: Any, roles: Roles) -> Samples:
     """Read a data frame, texts or arrays as the command reads a table or an `.npz` file."""
+    data = pd.DataFrame(data) if isinstance(data, dict) else data
+    if issparse(data):
+        raise UserError("data is a sparse matrix. Pass its texts instead, or data.toarray().")
     for name, values in {"labels": labels, "group": group}.items():
+        are_indexed = all(isinstance(each, pd.Series | pd.DataFrame) for each in (data, values))
+        if are_indexed and not values.index.equals(data.index):
+            raise UserError(f"data and {name} have different indexes, so their rows may not match")
         if np.ndim(values) and len(values) != len(data):
             raise UserError(f"data has {len(data):,} rows, but {name} has {len(values):,}")
     if not isinstance(data, pd.DataFrame) and np.asarray(data[:1]).dtype.kind not in "OU":
@@ -82,14 +91,16 @@ def samples_of(data: Any, labels: Any, group: Any, roles: Roles) -> Samples:
         samples = arrays_as_samples(np.asarray(data), np.asarray(labels))
         given = None if group is None else pd.factorize(np.asarray(group), use_na_sentinel=False)[0]
         return samples._replace(groups=samples.features.groups(given))
-    frame, names = pd.DataFrame(data).rename(columns=str).reset_index(drop=True), {}
+    frame, names = pd.DataFrame({"text": data} if np.asarray(data[:1]).ndim == 1 else data), {}
+    is_new = any(frame.index.names) and not frame.columns.isin(frame.index.names).any()
+    frame = frame.reset_index(drop=not is_new).rename(columns=str)
     for role, values in {"target": labels, "group": group}.items():
         if values is not None:
-            names[role] = f"({role})" if np.ndim(values) else str(values)
+            names[role] = f"(given {role})" if np.ndim(values) else str(values)
         if np.ndim(values):
             frame[names[role]] = np.asarray(values)
     roles = roles._replace(target=names.get("target", ""), group=names.get("group", ""))
-    return from_table(sorted_columns("The data frame", Cells(frame), roles, Path()))
+    return from_table(sorted_columns("The input", Cells(frame), roles, Path.cwd()))
 
 
 def arrays_as_samples(inputs: NDArray[Any], labels: NDArray[Any]) -> Samples:
@@ -125,7 +136,10 @@ def from_probabilities(probabilities: Any, written: NDArray[Any]) -> pd.DataFram
 
 def suspects_among(samples: Samples, encoder: str | None) -> pd.DataFrame:
     """Return the list of suspects, with the summary in its `attrs`."""
-    from robust_sgd.suspects.predictions import predictions_of  # which loads scikit-learn
+    from robust_sgd.suspects.predictions import (
+        poorly_known,
+        predictions_of,
+    )  # which loads scikit-learn
 
     features, table = samples.features, samples.table
     if encoder and not (features.texts or features.images):
@@ -135,7 +149,10 @@ def suspects_among(samples: Samples, encoder: str | None) -> pd.DataFrame:
     summary = [samples.summary]
     if leaks := [name for name in giveaways(samples) if not (table and name in table.used)]:
         features = features.without(leaks)
-        summary.append(f"Left out, since each alone gives every label away: {listed(leaks)}.")
+        summary.append(
+            f"Left out, since each gives the label away: {listed(leaks)}. If one is a real "
+            f"measurement, name it in `use`."
+        )
     embedded = features.embedded(encoder_named(encoder) if encoder else None)
     # Classes are numbered by their first rows, so that their names change nothing.
     labels, classes = pd.factorize(samples.labels)
@@ -143,6 +160,12 @@ def suspects_among(samples: Samples, encoder: str | None) -> pd.DataFrame:
     with threadpool_limits(1):  # so that the result repeats exactly
         predictions, refit = predictions_of(features.plain(), embedded, labels, groups)
         verdict = judge(predictions, labels, refit)
+    is_doubtful = poorly_known(features.numbers, labels) & verdict.flagged
+    if is_doubtful.any():
+        suspicion = np.where(is_doubtful, verdict.suspicion / 2, verdict.suspicion)
+        verdict = verdict._replace(suspicion=suspicion, flagged=verdict.flagged & ~is_doubtful)
+        rows = listed(list(map(str, np.flatnonzero(is_doubtful))))
+        summary.append(f"Not flagged, since a telling column has a gap or a far value: row {rows}.")
     names = samples.written[samples.typical_spellings()][classes]
     summary += findings(verdict, labels, names, advice(samples.features, encoder))
     lines = ranked(verdict, samples.written, names, table)

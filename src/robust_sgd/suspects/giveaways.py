@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from robust_sgd.inputs.features import Integers
 from robust_sgd.inputs.samples import Samples
 
-LEAST_ROWS, LEAST_REPEATED, SHORTEST_NAME = 20, 0.95, 3
+LEAST_ROWS, LEAST_REPEATED, MOST_STALE, SHORTEST_NAME = 20, 0.95, 0.03, 3
 
 
 def giveaways(samples: Samples) -> list[str]:
-    """The names of the columns from each of which alone every given label follows."""
+    """The names of the columns that each repeat the given labels, or one class of them."""
     features, labels = samples.features, samples.labels
     # Copies of a row would make any column seem to code the label.
     pairs = np.c_[features.groups(), labels]
@@ -30,16 +30,28 @@ def giveaways(samples: Samples) -> list[str]:
 
 
 def decides(values: NDArray[Any], labels: Integers, is_ordered: bool) -> bool:
-    """Whether each value has one label, and either values repeat or each class is one range."""
+    """Whether one value marks a class, or each value has one label and is no measurement."""
+    if (is_given := ~np.isnan(values)).mean() > 0.5:
+        values, labels = values[is_given], labels[is_given]
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    classes, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(classes) < 2:
+        return False
+    if len(counts) <= len(classes) + 1:  # a code or an indicator, even if a few cells are stale
+        both = np.zeros((len(counts), len(classes)))
+        np.add.at(both, (codes, labels), 1)
+        mismatches, smaller = (
+            counts[:, None] + sizes - 2 * both,
+            np.minimum(sizes, len(labels) - sizes),
+        )
+        if ((mismatches <= MOST_STALE * smaller) & (smaller >= LEAST_ROWS / 2)).any():
+            return True
     label_of = np.zeros(len(counts), int)
     label_of[codes] = labels
-    if (label_of[codes] != labels).any():
-        return False
-    classes, sizes = np.unique(labels, return_counts=True)
-    repeated = np.bincount(labels, counts[codes] > 1)[classes] / sizes
+    repeated = np.bincount(labels, counts[codes] > 1) / sizes
     are_ranges = is_ordered and np.count_nonzero(np.diff(label_of)) < len(classes)
-    return bool(are_ranges or np.median(repeated) >= LEAST_REPEATED)
+    is_pure = (label_of[codes] == labels).all()
+    return bool(is_pure and (are_ranges or np.median(repeated) >= LEAST_REPEATED))
 
 
 def spells_out(texts: Sequence[str], labels: Sequence[str]) -> bool:

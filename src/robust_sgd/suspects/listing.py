@@ -52,17 +52,30 @@ def findings(verdict: Verdict, labels: Integers, names: NDArray[Any], advice: st
         f"guessing the commonest class gives {guessing:.0%}."
     ]
     if not verdict.can_tell:
-        why = "the labels are predicted too poorly. No row is flagged, yet many may be wrong."
-        return [*lines, f"The check cannot tell which labels are wrong: {why} {advice}"]
+        return [
+            *lines,
+            "The check cannot tell which labels are wrong, since they are predicted too poorly or "
+            f"from too few rows. No row is flagged, yet many may be wrong. {advice}",
+        ]
     flagged = verdict.flagged
     count, verb = int(flagged.sum()), by_count(int(flagged.sum()), "is", "are")
     lines.append(f"{count:,} of {counted(len(labels), 'row')} {verb} flagged as probably wrong.")
-    pairs = pd.DataFrame(np.c_[labels, verdict.suggested][flagged]).value_counts().head(MOST_PAIRS)
-    lines += (f"  {n:,} labelled {names[a]}, likely {names[b]}" for (a, b), n in pairs.items())
+    pairs = pd.DataFrame(np.c_[labels, verdict.suggested][flagged]).value_counts()
+    lines += (
+        f"  {n:,} labelled {names[a]}, likely {names[b]}"
+        for (a, b), n in pairs.head(MOST_PAIRS).items()
+    )
+    lines += [f"  {others:,} in other pairs"] if (others := pairs.iloc[MOST_PAIRS:].sum()) else []
     if verdict.classes_overlap:
         lines.append(
             "The classes overlap, so only clear contradictions are flagged. Other wrong labels may "
             "remain, above all between similar classes."
+        )
+    shares = np.bincount(labels, flagged) / np.bincount(labels).clip(1)
+    if rare := list(map(str, names[np.flatnonzero(shares > max(0.25, 4 * flagged.mean()))])):
+        lines.append(
+            f"Over a quarter of the rows labelled {listed(rare)} are flagged, far more than of the "
+            f"rest. They may be right, and have a cause that the features do not show."
         )
     if small := list(map(str, names[verdict.unjudged])):
         lines.append(f"These classes have too few rows to be judged: {listed(small)}.")

@@ -24,7 +24,26 @@ Fit = tuple[Any, Floats]
 FOLDS, MOST_AT_ONCE = 5, 4
 TREES, MOST_ROWS_A_TREE, MOST_LEAF_NUMBERS = 60, 20_000, 100_000
 LANDMARKS, MOST_DEVIATIONS = 300, 6
-MANY_FEATURES, LEAST_DISSENT = 100, 0.01
+MANY_FEATURES, LEAST_DISSENT, FAR_SHARE, MOST_UNKNOWN = 100, 0.01, 0.02, 1 / 3
+
+
+def usual_range(column: NDArray[Any]) -> tuple[float, float]:
+    """The range of a column's values, without the few far ones such as 9999 for "unknown"."""
+    low, high = np.nanquantile(column, [FAR_SHARE, 1 - FAR_SHARE])
+    return (2 * low - high, 2 * high - low) if low < high else (-np.inf, np.inf)
+
+
+def poorly_known(numbers: NDArray[Any], labels: Integers) -> NDArray[np.bool_]:
+    """Mark the rows in which much of what the columns say of the class is a gap or a far value."""
+    unknown, total = np.zeros(len(labels)), 0.0
+    for column in (each.astype(float) for each in numbers.T if numbers.ndim == 2):
+        low, high = usual_range(column)
+        is_usual = (low <= column) & (column <= high)
+        centred = np.where(is_usual, column - column[is_usual].mean(), 0)
+        between = np.sum(np.bincount(labels, centred) ** 2 / np.bincount(labels))
+        explained = between / (centred @ centred or 1)  # the share of the column's variance
+        unknown, total = unknown + explained * ~is_usual, total + explained
+    return np.asarray(unknown > MOST_UNKNOWN * total)
 
 
 def standardised(numbers: NDArray[Any]) -> Floats:
@@ -32,8 +51,9 @@ def standardised(numbers: NDArray[Any]) -> Floats:
     units nor their order in the file changes a result."""
     columns = {}
     for column in numbers.reshape(len(numbers), -1).T:
-        centred = column - column.mean(dtype=np.float64)
         if column.min() < column.max():
+            centred = np.clip(column := column.astype(float), *usual_range(column))
+            centred -= centred.mean()
             key = hashlib.sha256(np.argsort(column, kind="stable").tobytes()).digest()
             scaled = np.clip(centred / centred.std(), -MOST_DEVIATIONS, MOST_DEVIATIONS)
             columns[key, np.round(scaled[0], 3)] = scaled.astype(np.float32)

@@ -20,7 +20,7 @@ from robust_sgd.common.errors import UserError
 from robust_sgd.common.spreadsheets import as_text, as_typed
 from robust_sgd.inputs.classes import as_written, class_key, class_number
 from robust_sgd.inputs.features import Integers
-from robust_sgd.inputs.files import Roles
+from robust_sgd.inputs.files import IMAGE_SUFFIXES, Roles
 from robust_sgd.inputs.samples import Samples, read_samples
 from robust_sgd.inputs.table_files import read_cells
 from robust_sgd.inputs.tables import Table
@@ -40,6 +40,12 @@ def relabelled(path: Path, target: str, corrections: Path, output: Path) -> tupl
         return copy_of_arrays(path, sources), len(changed)
     if path.is_dir():
         return list_of_images(path, samples.table, sources, output.parent), len(changed)
+    first_cells = map(str, samples.table.cells.frame.iloc[0])
+    images = [Path(each) for each in first_cells if each.lower().endswith(IMAGE_SUFFIXES)]
+    if any((path.parent / each).exists() > (output.parent / each).exists() for each in images):
+        raise UserError(
+            f"The paths of its images start at its folder, so put the copy beside {path}"
+        )
     copiers = {".xlsx": copy_of_workbook, ".parquet": copy_of_parquet}
     return copiers.get(suffix, copy_of_csv)(path, samples.table, sources), len(changed)
 
@@ -51,17 +57,18 @@ def corrected(samples: Samples, file: Path) -> Integers:
         raise UserError(f"{file} must have one column named row, and one named new_label")
     fixes = pd.DataFrame({name: as_texts(each).map(as_typed) for name, each in fixes.items()})
     labels, fixed = samples.labels.copy(), set()
-    # What the corrections say about a row shows whether they were made for this data.
-    facts = {"label": samples.written}
-    if samples.table and "file" in samples.table.cells.frame:
-        facts["file"] = samples.table.cells.frame["file"].to_numpy()
+    frame = samples.table.cells.frame if samples.table else pd.DataFrame()
+    files = as_texts(frame["file"]) if "file" in frame and frame["file"].is_unique else []
+    rows_of_files = {name: row for row, name in enumerate(files)}
     for line, fix in fixes[fixes.new_label != ""].iterrows():
-        if not fix.row.isdecimal() or (row := int(fix.row)) >= len(labels):
+        if rows_of_files and fix.get("file"):  # which still holds after other images are deleted
+            if (row := rows_of_files.get(fix.file, -1)) < 0:
+                raise refusal(file, fixes.file, line, f"is not in {samples.source}")
+        elif not fix.row.isdecimal() or (row := int(fix.row)) >= len(labels):
             raise refusal(file, fixes.row, line, f"is no row from 0 to {len(labels) - 1}")
-        for name in facts.keys() & fixes.columns:
-            if fix[name] and class_key(fix[name]) != class_key(as_written(facts[name][row])):
-                problem = f"is not that of row {row} in {samples.source}. Has the data changed?"
-                raise refusal(file, fixes[name], line, problem)
+        if fix.get("label") and class_key(fix.label) != class_key(as_written(samples.written[row])):
+            problem = f"is not that of row {row} in {samples.source}. Has the data changed?"
+            raise refusal(file, fixes.label, line, problem)
         try:
             label = class_number(fix.new_label, samples.class_names)
         except ValueError as error:

@@ -46,7 +46,7 @@ def build(
     before = modified(files)
     run_workflow(plan, cores, for_snakemake, force=Manifest(plan).to_remake())
     if any(map(DRY_RUN.fullmatch, for_snakemake)):
-        return print(estimate(plan, cores))
+        return print(estimate(plan, cores), *advice(plan) if not plan.due() else (), sep="\n")
     after, finished = modified(files), plan.again()
     if finished.sources != plan.sources:
         raise UserError(EDITED)

@@ -126,6 +126,8 @@ def bar_of(progress: Progress) -> Iterator[None]:
     """Show a progress bar, which a thread redraws twice a second."""
 
     def redraw() -> None:
+        while not (progress.jobs or is_over.wait(0.1)):  # Snakemake's start would skew the estimate
+            pass
         with tqdm(total=1, bar_format=BAR, smoothing=0, leave=False, dynamic_ncols=True) as bar:
             while not is_over.wait(0.5):
                 bar.n, names = (

@@ -78,9 +78,11 @@ def test_an_image_looks_the_same_however_it_is_stored(tmp_path):
     assert opened(tmp_path / "strip.jpg", 10).size == (40, 10)
 
 
-def test_embeddings_are_those_of_a_plain_loop(models, photos):
+@pytest.mark.parametrize(("in_bfloat16", "error"), [(False, 1e-5), (True, 1e-2)])
+def test_embeddings_are_those_of_a_plain_loop(models, photos, monkeypatch, in_bfloat16, error):
     import transformers as t
 
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": in_bfloat16})
     files = sorted(photos.glob("blue/*"))[:6]
     model, prepare = (
         each.from_pretrained(models / "images") for each in (t.AutoModel, t.AutoImageProcessor)
@@ -88,7 +90,7 @@ def test_embeddings_are_those_of_a_plain_loop(models, photos):
     inputs = (prepare(Image.open(file), return_tensors="pt") for file in files)
     plain = torch.cat([model(**each).last_hidden_state[:, 0] for each in inputs]).detach()
     found = embeddings(encoder_named(str(models / "images")), files)
-    assert found == pytest.approx(torch.nn.functional.normalize(plain).numpy(), abs=1e-5)
+    assert found == pytest.approx(torch.nn.functional.normalize(plain).numpy(), abs=error)
 
     texts = ["a cat a dog a cat", "dog", "", "a cat " * 999]
     model, prepare = (
@@ -97,7 +99,7 @@ def test_embeddings_are_those_of_a_plain_loop(models, photos):
     inputs = (prepare(text, return_tensors="pt", truncation=True, max_length=512) for text in texts)
     plain = torch.cat([model(**each).last_hidden_state.mean(1) for each in inputs]).detach()
     found = embeddings(encoder_named(str(models / "texts")), texts)
-    assert found == pytest.approx(torch.nn.functional.normalize(plain).numpy(), abs=1e-5)
+    assert found == pytest.approx(torch.nn.functional.normalize(plain).numpy(), abs=error)
 
 
 def test_only_new_content_and_new_models_are_embedded(models, photos, tmp_path, monkeypatch):

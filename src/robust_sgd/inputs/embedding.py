@@ -35,11 +35,14 @@ class Embedder:
         part = "text_model" if for_texts else "vision_model"  # of a model for both, such as CLIP
         self.model, self.device = getattr(model, part, model).to(device).eval(), device
         self.for_texts, self.tokenising = for_texts, threading.Lock()
+        # Matrix products in bfloat16 are twice as fast with these instructions, and slow without.
+        self.in_bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
     @torch.inference_mode()
     def __call__(self, items: Sequence[Any]) -> NDArray[np.float32]:
-        embeddings = self.of_texts(items) if self.for_texts else self.of_images(items)
-        return np.asarray(embeddings.flatten(1).cpu())
+        with torch.autocast("cpu", enabled=self.in_bfloat16):
+            embeddings = self.of_texts(items) if self.for_texts else self.of_images(items)
+        return np.asarray(embeddings.flatten(1).float().cpu())
 
     def of_texts(self, texts: Sequence[str]) -> Any:
         """The mean of each text's token embeddings."""

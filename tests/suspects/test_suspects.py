@@ -90,6 +90,14 @@ def test_it_cannot_tell_where_the_features_say_too_little(shares, signal):
     assert found.suggested.equals(found.label)
 
 
+def test_it_cannot_tell_a_rare_class_from_noise_by_a_weak_feature():
+    rng = np.random.default_rng(0)
+    chances = np.linspace(0.05, 0.25, 12).repeat(400)
+    labels, _ = spoilt((rng.random(len(chances)) < chances).astype(int), 0.02)
+    found = find_suspects(labels=labels, probabilities=np.c_[1 - chances, chances])
+    assert not found.attrs["can_tell"]
+
+
 def test_classes_that_overlap_are_not_taken_for_wrong_labels():
     rng = np.random.default_rng(0)
     labels = (rng.random(2000) < 0.15).astype(int)

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import entr, ndtr
 
 from robust_sgd.inputs.features import Integers
 from robust_sgd.suspects.noise_model import Array, NoiseModel, fit_noise_model
 
-LEAST_AGREEMENT, LEAST_GAIN, LEAST_REACH = 0.4, 10, 0.44
+LEAST_AGREEMENT, LEAST_GAIN, LEAST_REACH, LEAST_EXPLAINED = 0.4, 10, 0.44, 1 / 3
 IMPLAUSIBLE = 0.1
 SEPARATED, OVERLAPPING = 0.1, 0.22
 """The error rates between which belief in uneven noise falls from full to none."""
@@ -88,7 +88,11 @@ def is_informative(model: NoiseModel, labels: Integers) -> bool:
     # The share of all possible wrong labels that would be implausible.
     reach = (model.chances < IMPLAUSIBLE).sum(axis=1).mean() / (classes - 1)
     agrees = np.mean(expected.argmax(axis=1) == labels) >= LEAST_AGREEMENT
-    return bool(agrees and gain >= LEAST_GAIN + 4 * classes and reach >= LEAST_REACH)
+    # A rare class is implausible everywhere, even if the features say nothing about it.
+    entropy = entr(model.chances.mean(axis=0)).sum()
+    explained = entropy - entr(model.chances).sum(axis=1).mean()
+    explains = explained >= LEAST_EXPLAINED * min(entropy, np.log(2))
+    return bool(agrees and explains and gain >= LEAST_GAIN + 4 * classes and reach >= LEAST_REACH)
 
 
 def believed_noise(model: NoiseModel, trust: float, is_recognised: NDArray[np.bool_]) -> Array:

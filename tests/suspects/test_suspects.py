@@ -92,7 +92,7 @@ def test_it_cannot_tell_where_the_features_say_too_little(shares, signal):
 
 def test_it_cannot_tell_a_rare_class_from_noise_by_a_weak_feature():
     rng = np.random.default_rng(0)
-    chances = np.linspace(0.05, 0.25, 12).repeat(400)
+    chances = np.geomspace(0.02, 0.3, 12).repeat(400)
     labels, _ = spoilt((rng.random(len(chances)) < chances).astype(int), 0.02)
     found = find_suspects(labels=labels, probabilities=np.c_[1 - chances, chances])
     assert not found.attrs["can_tell"]

@@ -1,7 +1,7 @@
 """`find_suspects` against cleanlab on tables, and the command's cost as the rows grow.
 
 More tables can be given as FILE.csv:TARGET. cleanlab gets five-fold predictions from each of two of
-scikit-learn's classifiers. The method was developed with other seeds, and without the data
+scikit-learn's classifiers. The method was developed on seeds 0 to 5, and without the data
 that is listed as held out.
 """
 
@@ -164,7 +164,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="FILE.csv:TARGET")
     parser.add_argument("--held-out", nargs="+", default=[], metavar="FILE.csv:TARGET")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[6, 7, 8])
     parser.add_argument("--scaling", action="store_true", help="only measure the cost by rows")
     options = parser.parse_args()
     if options.scaling:

@@ -98,6 +98,13 @@ def test_it_cannot_tell_a_rare_class_from_noise_by_a_weak_feature():
     assert not found.attrs["can_tell"]
 
 
+def test_it_cannot_tell_where_half_of_the_rows_could_have_either_class():
+    rng = np.random.default_rng(0)
+    true = rng.integers(2, size=5000)
+    chances = softmax(2 * np.outer(rng.normal(size=5000) + 2 * true - 1, [0, 1]), axis=1)
+    assert not find_suspects(labels=spoilt(true)[0], probabilities=chances).attrs["can_tell"]
+
+
 def test_classes_that_overlap_are_not_taken_for_wrong_labels():
     rng = np.random.default_rng(0)
     labels = (rng.random(2000) < 0.15).astype(int)

@@ -15,7 +15,7 @@ from scipy.special import entr, ndtr
 from robust_sgd.inputs.features import Integers
 from robust_sgd.suspects.noise_model import Array, NoiseModel, fit_noise_model
 
-LEAST_AGREEMENT, LEAST_GAIN, LEAST_REACH, LEAST_EXPLAINED = 0.4, 10, 0.44, 1 / 3
+LEAST_AGREEMENT, LEAST_GAIN, LEAST_REACH, LEAST_EXPLAINED = 0.4, 10, 0.55, 1 / 3
 IMPLAUSIBLE = 0.1
 SEPARATED, OVERLAPPING = 0.1, 0.22
 """The error rates between which belief in uneven noise falls from full to none."""

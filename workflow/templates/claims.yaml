@@ -200,6 +200,12 @@ human-detection:
 human-clean:
   statement: On clean CIFAR-10, auto is at most 1 point below SGD.
   effect: points above SGD's accuracy minus 1
+pretrained-mkl: {statement: "On pretrained features, MKL-SGD beats SGD with early stopping.", effect: *points}
+pretrained-by-label:
+  statement: On pretrained features, ranking the losses within each label improves MKL-SGD.
+  effect: *points
+pretrained-auto: {statement: "On pretrained features, auto beats SGD with early stopping.", effect: *points}
+pretrained-rivals: {statement: "On pretrained features, auto beats each rival method.", effect: *points}
 
 # MKL-SGD on regression
 mkl-regression:

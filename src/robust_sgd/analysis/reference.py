@@ -54,6 +54,8 @@ class Reference:
     def reduction(self, ours: Settings) -> str:
         """A sentence on how the settings `ours` are scaled down from the paper's, or "" if not."""
         full = self.full_scale.get(ours.dataset, ours)
+        if ours.encoder and not full.encoder:
+            return "Unlike in the paper, a small network trains on frozen pretrained features."
         smaller = [
             words(getattr(ours, name), getattr(full, name))
             for name, words in SIZES.items()

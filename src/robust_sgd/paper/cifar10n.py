@@ -1,4 +1,4 @@
-"""The methods on CIFAR-10N, whose wrong labels come from people.
+"""The methods on CIFAR-10N, whose wrong labels come from people, on pixels and pretrained features.
 
 The claims and their rules were written before any of these runs started. Only the rival
 `itlm-long` came later, in place of `itlm`.
@@ -18,14 +18,17 @@ from robust_sgd.analysis.network_tables import (
     missing_note,
     our_value,
     reading_notes,
+    search_table,
     tidy_cells,
 )
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Sheet, Table
-from robust_sgd.paper.comparisons import accuracy, gains, gains_of
+from robust_sgd.common.workspace import HOME
+from robust_sgd.common.yaml_files import read_document
+from robust_sgd.paper.comparisons import accuracy, gains, gains_of, setting_name
 
-NAME = "cifar10n"
+NAME, PRETRAINED = "cifar10n", "cifar10n-pretrained"
 MEASURES = {  # by column of the per-seed frame: its heading, and its decimals
     "last_accuracy": ("Last epoch", 2),
     "worst_class": ("Worst class", 1),
@@ -33,14 +36,18 @@ MEASURES = {  # by column of the per-seed frame: its heading, and its decimals
     "auc": ("AUC", 3),
     "precision": ("Precision", 3),
     "recall": ("Recall", 3),
+    "f1": ("F1", 3),
     "margin_auc": ("AUC by margin", 3),
 }
 RIVALS = ("gce", "itlm-long", "coteaching", "elr")
+TUNED_RIVALS = ("gce", "itlm", "coteaching", "elr", "self", "cleanlab")
 CLEAN_MARGIN = 1.0
 
 
 def means_of(cell: Cell) -> dict[str, float]:
-    means = {name: round(float(cell.rows[name].mean()), 4) for name in MEASURES}
+    rows = cell.rows
+    rows = rows.assign(f1=2 * rows.precision * rows.recall / (rows.precision + rows.recall))
+    means = {name: round(float(rows[name].mean()), 4) for name in MEASURES}
     # Where no label is wrong, every precision is 0.
     return means | {"precision": np.nan} if cell.variant == "clean" else means
 
@@ -48,12 +55,13 @@ def means_of(cell: Cell) -> dict[str, float]:
 def human_noise_table(evidence: Evidence) -> Table:
     cells, blocks = evidence.cells, dict[str, list[list[str]]]()
     for cell in cells:
-        block, means = blocks.setdefault(cell.variant, []), means_of(cell)
+        row, means = setting_name(cell.variant, cell.spec.eps), means_of(cell)
+        block = blocks.setdefault(row, [])
         numbers = [
             "" if np.isnan(means[name]) else f"{means[name]:.{decimals}f}"
             for name, (_, decimals) in MEASURES.items()
         ]
-        labels = ["" if block else cell.variant, cell.label]
+        labels = ["" if block else row, cell.label]
         block.append([*labels, our_value(cell), *numbers, str(len(cell.rows) or "")])
     header = ["Labels", "Method", "Picked epoch", *(each[0] for each in MEASURES.values()), "Seeds"]
     sheet = Sheet(header, list(blocks.values()), reading_notes(cells) + caveats(evidence))
@@ -69,6 +77,23 @@ def draw_human_noise(table: pd.DataFrame) -> Drawing:
     figure, marks = draw_by_method(shown.assign(variant=""))
     style.scale_title(figure.axes[0], figure.axes[0].get_title(), table.scale[0])
     return Drawing(figure, with_notes(f"{marks} Held-out noisy labels pick the epoch.", table))
+
+
+def pretrained_table(evidence: Evidence) -> Table:
+    """The same table on pretrained features, with other people's results in its footnotes."""
+    table = human_noise_table(evidence)
+    others = read_document(dict[str, dict[str, float]], HOME / "data/others.yaml")
+    notes = (
+        f"Published by others, without a pretrained model: {name}, {values['aggregate']} with "
+        f"aggregate and {values['worst']} with worst labels."
+        for name, values in others.items()
+    )
+    return table._replace(sheet=table.sheet and table.sheet.with_footnotes(*notes))
+
+
+def draw_pretrained(table: pd.DataFrame) -> Drawing:
+    figure, marks = draw_by_method(table[table.variant != "clean"])
+    return Drawing(figure, with_notes(f"{marks} {table.scale[0]}", table))
 
 
 @claim("human-auto", NAME, partial=True)
@@ -95,4 +120,13 @@ def harmless_on_clean_labels(evidence: Evidence) -> list[Case]:
     return [gain("clean", auto, sgd - CLEAN_MARGIN)]
 
 
-RESULTS = [Result.of(NAME, human_noise_table, draw_human_noise, typeset=True)]
+pretrained_mkl = Claim("pretrained-mkl", (PRETRAINED,), gains_of("mkl-sgd", "sgd"))
+pretrained_by_label = Claim("pretrained-by-label", (PRETRAINED,), gains_of("by-label", "mkl-sgd"))
+pretrained_auto = Claim("pretrained-auto", (PRETRAINED,), gains_of("auto", "sgd"))
+pretrained_rivals = Claim("pretrained-rivals", (PRETRAINED,), gains_of("auto", *TUNED_RIVALS))
+
+RESULTS = [
+    Result.of(NAME, human_noise_table, draw_human_noise, typeset=True),
+    Result.of(PRETRAINED, pretrained_table, draw_pretrained, typeset=True),
+    Result.of(f"{PRETRAINED}-search", search_table, typeset=True),
+]

@@ -1,6 +1,6 @@
 """`find_suspects` on images and texts, against cleanlab on the same features, and encoding speed.
 
-It downloads two encoders. Embedding the 10,000 images takes half a core-hour, once. The method was
+It downloads two encoders. Embedding 10,000 images takes up to half a core-hour, once. The method was
 developed on CIFAR-10's images 10,000 to 12,999, and on 3,080 of the messages with another seed.
 """
 
@@ -52,14 +52,17 @@ def cifar(count):
     return [each[:count] for each in read_cifar(WORKSPACE.downloads / "cifar10")[0]]
 
 
-def images():
-    pixels, true = cifar(10_000)
+def images(count):
+    pixels, true = cifar(count)
     fetch_dataset(WORKSPACE, "cifar10n")
     features = embeddings(encoder_named(IMAGE_ENCODER), as_pictures(pixels))
     compare("CIFAR-10", pixels, features, true, true, IMAGE_ENCODER)
     for noise in ("human-aggregate", "human-worst"):
         labels = read_human_labels(WORKSPACE.downloads / "cifar10n", noise)[: len(true)]
         compare(noise, pixels, features, labels, true, IMAGE_ENCODER)
+    for eps in (0.2, 0.4):
+        changed = corrupt(Examples(true, true), 10, "directed", eps, 0)
+        compare(f"directed {eps}", pixels, features, changed, true, IMAGE_ENCODER)
     print("As pixels:", find_suspects(pixels[:600], labels[:600]).attrs["summary"])
 
 
@@ -113,9 +116,10 @@ def main():
     parser.add_argument("part", choices=["images", "texts", "speed"])
     parser.add_argument("file", nargs="?", help="for texts: banking77.csv")
     parser.add_argument("--encoders", nargs="*", default=[TEXT_ENCODER])
+    parser.add_argument("--count", type=int, default=10_000, help="how many images")
     options = parser.parse_args()
     parts = {
-        "images": images,
+        "images": lambda: images(options.count),
         "texts": lambda: texts(options.file, options.encoders),
         "speed": speed,
     }

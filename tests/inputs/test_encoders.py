@@ -1,7 +1,9 @@
 """Images and texts through an encoder. The models are tiny and random, but in the last test."""
 
+import fcntl
 import shutil
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -100,6 +102,15 @@ def test_embeddings_are_those_of_a_plain_loop(models, photos, monkeypatch, in_bf
     plain = torch.cat([model(**each).last_hidden_state.mean(1) for each in inputs]).detach()
     found = embeddings(encoder_named(str(models / "texts")), texts)
     assert found == pytest.approx(torch.nn.functional.normalize(plain).numpy(), abs=error)
+
+
+def test_a_call_says_that_it_waits_for_another(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(encoders, "QUIET_SECONDS", 0)
+    other = (tmp_path / "cache.lock").open("w")
+    fcntl.flock(other, fcntl.LOCK_EX)
+    threading.Timer(0.5, other.close).start()
+    with encoders.locked(tmp_path / "cache"):
+        assert "Waiting for another process" in capsys.readouterr().err
 
 
 def test_only_new_content_and_new_models_are_embedded(models, photos, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import re
 import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ MODEL_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 """The files of a model that are downloaded and hashed. None is code or a pickle."""
 PINNED = re.compile(r"(.+)@([0-9a-f]{40})")
 IMAGES_AT_ONCE, TEXTS_AT_ONCE, MORE_ON_A_GPU = 4, 32, 16
+QUIET_SECONDS = 5
 
 
 class Encoder(NamedTuple):
@@ -93,13 +94,21 @@ def cache_file(encoder: Encoder) -> Path:
     return user_cache_path("robust-sgd", ensure_exists=True) / f"{name}.sqlite"
 
 
+def locked(file: Path) -> AbstractContextManager[Any]:
+    """Lock a cache, so that jobs with the same inputs wait for the first, which uses all cores."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(f"{file}.lock")
+    with suppress(Timeout):
+        return lock.acquire(QUIET_SECONDS)
+    print("Waiting for another process that is embedding with this encoder.", file=sys.stderr)
+    return lock.acquire()
+
+
 def embeddings(encoder: Encoder, items: Sequence[Picture] | Sequence[str]) -> NDArray[np.float32]:
     """The embedding of each image or text, scaled to length 1. Only new inputs are computed."""
-    from filelock import FileLock
-
     keys, file = list(map(content_key, items)), cache_file(encoder)
-    # With the lock, jobs that need the same embeddings wait for the first, which uses all cores.
-    with FileLock(f"{file}.lock"), closing(sqlite3.connect(file)) as cache:
+    with locked(file), closing(sqlite3.connect(file)) as cache:
         cache.execute("PRAGMA synchronous = NORMAL")
         cache.execute("CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, value BLOB)")
         known = {key for (key,) in cache.execute("SELECT key FROM embeddings")}

@@ -38,3 +38,12 @@ def test_each_method_is_searched_alike_on_other_seeds_and_runs_as_it_was_picked(
     tuned = [run.spec for run in evidence["rivals-mnist"].runs if run.name not in AS_IN_THE_PAPER]
     picked = set(tidy[tidy.chosen][SETTING].itertuples(index=False, name=None))
     assert {tuple(setting_of(spec).values()) for spec in tuned} == picked
+
+
+def test_the_runs_on_pretrained_features_have_what_their_search_picked(workspace):
+    evidence = Catalogue(workspace).evidence
+    picked, used = (evidence[f"cifar10n-pretrained{part}"].cells for part in ("-search", ""))
+    assert [cell.spec for cell in picked] == [
+        cell.spec.model_copy(update={"seed": 100}) for cell in used
+    ]
+    assert all(run.spec.seed < 100 for cell in used for run in cell.runs)

@@ -95,18 +95,28 @@ rivals-search:
     - ← marks each method's highest score, whose settings it has in rivals-mnist. Of equal scores, the first counts.
 cifar10n:
   footnotes:
-    - >-
+    - &picked-epoch >-
       Test accuracies are in percent, and all values are means over seeds. The picked epoch is the best
       on 5% of the given labels, which are held out.
-    - >-
+    - &kept >-
       Kept is the share of the samples that a run still trains on at its end. MKL-SGD and co-teaching
       choose in each batch instead.
-    - >-
-      AUC, precision and recall are those of finding the wrong labels, for the methods that score
+    - &detection >-
+      AUC, precision, recall and F1 are those of finding the wrong labels, for the methods that score
       samples. The AUC by margin scores the same run's samples by their area under the margin.
     - >-
       ITLM's short rounds last two epochs, and those of itlm-long six. We added the second after the
       first had ended below SGD, and the claims use it.
-    - >-
+    - &cleanlab >-
       cleanlab judges five-fold predictions of the same network, which is then trained without the
       labels that it flags.
+cifar10n-pretrained:
+  footnotes:
+    - *picked-epoch
+    - >-
+      Each method has the settings that cifar10n-pretrained-search picked for those labels. mkl-sgd is
+      MKL-SGD, and by-label ranks each loss among those of its own label.
+    - *kept
+    - *detection
+    - *cleanlab
+    - The manual's page on finding wrong labels scores `robust-sgd suspects` on the same features.

@@ -68,8 +68,8 @@ def findings(verdict: Verdict, labels: Integers, names: NDArray[Any], advice: st
     lines += [f"  {others:,} in other pairs"] if (others := pairs.iloc[MOST_PAIRS:].sum()) else []
     if verdict.classes_overlap:
         lines.append(
-            "The classes overlap, so only clear contradictions are flagged. Other wrong labels may "
-            "remain, above all between similar classes."
+            "The classes overlap, or are often mixed up, so only clear contradictions are flagged. "
+            "Many other labels may be wrong, above all between similar classes."
         )
     shares = np.bincount(labels, flagged) / np.bincount(labels).clip(1)
     if rare := list(map(str, names[np.flatnonzero(shares > max(0.25, 4 * flagged.mean()))])):

@@ -33,3 +33,80 @@ cifar10n-pretrained-search:
     aggregate: {noise: human-aggregate}
     worst: {noise: human-worst}
     directed: {eps: [0.2, 0.4]}
+
+# Each column has the settings that the search picked for its labels.
+cifar10n-pretrained:
+  title: "CIFAR-10N and directed noise, on the features of a pretrained model"
+  <<: *pretrained
+  seeds: 5
+  variants:
+    clean:
+      eps: 0
+      columns:
+        - {name: sgd, learning_rate: 0.1}
+        - {name: mkl-sgd, keep: 0.9, learning_rate: 0.1}
+        - {name: by-label, keep: 0.9, selection: by_label, learning_rate: 0.1}
+        - {name: gce, learning_rate: 0.1, parameters: {q: 0.4}}
+        - {name: itlm, learning_rate: 0.1, parameters: {extra_trim: -0.05}}
+        - {name: coteaching, learning_rate: 0.1, parameters: {forget: 0.75}}
+        - {name: elr, learning_rate: 0.1, parameters: {strength: 3}}
+        - {name: self, learning_rate: 0.1, parameters: {warmup: 4}}
+        - {name: auto, learning_rate: 0.1, parameters: {warmup: null}}
+        - {name: cleanlab, learning_rate: 0.1}
+        - {name: oracle, learning_rate: 0.1}
+    aggregate:
+      noise: human-aggregate
+      columns:
+        - {name: sgd, learning_rate: 0.1}
+        - {name: mkl-sgd, keep: 0.9, learning_rate: 0.1}
+        - {name: by-label, keep: 0.9, selection: by_label, learning_rate: 0.1}
+        - {name: gce, learning_rate: 0.1, parameters: {q: 0.7}}
+        - {name: itlm, learning_rate: 0.1, parameters: {extra_trim: -0.05}}
+        - {name: coteaching, learning_rate: 0.1, parameters: {forget: 0.75}}
+        - {name: elr, learning_rate: 0.1, parameters: {strength: 1}}
+        - {name: self, learning_rate: 0.1, parameters: {warmup: 8}}
+        - {name: auto, learning_rate: 0.1, parameters: {warmup: null}}
+        - {name: cleanlab, learning_rate: 0.1}
+        - {name: oracle, learning_rate: 0.1}
+    worst:
+      noise: human-worst
+      columns:
+        - {name: sgd, learning_rate: 0.1}
+        - {name: mkl-sgd, keep: 0.9, learning_rate: 0.01}
+        - {name: by-label, keep: 0.8, selection: by_label, learning_rate: 0.1}
+        - {name: gce, learning_rate: 0.1, parameters: {q: 0.4}}
+        - {name: itlm, learning_rate: 0.1, parameters: {extra_trim: -0.05}}
+        - {name: coteaching, learning_rate: 0.1, parameters: {forget: 1}}
+        - {name: elr, learning_rate: 0.1, parameters: {strength: 1}}
+        - {name: self, learning_rate: 0.1, parameters: {warmup: 4}}
+        - {name: auto, learning_rate: 0.1, parameters: {warmup: null}}
+        - {name: cleanlab, learning_rate: 0.1}
+        - {name: oracle, learning_rate: 0.1}
+    light directed:
+      eps: 0.2
+      columns:
+        - {name: sgd, learning_rate: 0.1}
+        - {name: mkl-sgd, keep: 0.9, learning_rate: 0.1}
+        - {name: by-label, keep: 0.9, selection: by_label, learning_rate: 0.1}
+        - {name: gce, learning_rate: 0.1, parameters: {q: 0.4}}
+        - {name: itlm, learning_rate: 0.1, parameters: {extra_trim: -0.05}}
+        - {name: coteaching, learning_rate: 0.1, parameters: {forget: 1.25}}
+        - {name: elr, learning_rate: 0.1, parameters: {strength: 1}}
+        - {name: self, learning_rate: 0.1, parameters: {warmup: 8}}
+        - {name: auto, learning_rate: 0.1, parameters: {warmup: 8}}
+        - {name: cleanlab, learning_rate: 0.1}
+        - {name: oracle, learning_rate: 0.1}
+    heavy directed:
+      eps: 0.4
+      columns:
+        - {name: sgd, learning_rate: 0.1}
+        - {name: mkl-sgd, keep: 0.9, learning_rate: 0.1}
+        - {name: by-label, keep: 0.8, selection: by_label, learning_rate: 0.1}
+        - {name: gce, learning_rate: 0.1, parameters: {q: 0.4}}
+        - {name: itlm, learning_rate: 0.1, parameters: {extra_trim: 0}}
+        - {name: coteaching, learning_rate: 0.1, parameters: {forget: 0.75}}
+        - {name: elr, learning_rate: 0.1, parameters: {strength: 1}}
+        - {name: self, learning_rate: 0.1, parameters: {warmup: 4}}
+        - {name: auto, learning_rate: 0.1, parameters: {warmup: null}}
+        - {name: cleanlab, learning_rate: 0.1}
+        - {name: oracle, learning_rate: 0.01}

@@ -1,6 +1,6 @@
 """`find_suspects` on images and texts, against cleanlab on the same features, and encoding speed.
 
-It downloads two encoders. Embedding 10,000 images takes up to half a core-hour, once. The method was
+It downloads two encoders. Embedding 10,000 images takes up to half a core-hour. The method was
 developed on CIFAR-10's images 10,000 to 12,999, and on 3,080 of the messages with another seed.
 """
 

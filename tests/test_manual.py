@@ -82,6 +82,7 @@ def test_the_studies_in_examples_run_and_only_training_runs_the_users_code(tmp_p
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_walk_from_a_messy_table_to_a_report_that_can_be_handed_over(tmp_path):
     folder, page = (
         shutil.copytree(HOME / "examples", tmp_path / "mine"),
@@ -107,6 +108,7 @@ def test_the_walk_from_a_messy_table_to_a_report_that_can_be_handed_over(tmp_pat
     assert "identical" in robust_sgd("cell", "cellar", "--column", "sgd", *options)
 
 
+@pytest.mark.thorough
 def test_a_method_and_a_data_set_are_each_a_definition_and_a_line(built):
     page = [HOME / "docs/architecture.md"]
     for code in snippets("python", page):

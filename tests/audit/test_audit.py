@@ -181,6 +181,7 @@ def test_a_cheap_table_from_another_processor_is_a_note_and_its_figure_is_still_
     assert "rounding explains differences in digits" in built.json("audit")["notes"][-1]
 
 
+@pytest.mark.thorough
 def test_a_study_is_checked_on_all_seeds_and_for_missing_files(built, tmp_path):
     built.write("mine.yaml", CONVEX)
     study = "--config-file", built.root / "mine.yaml", "--directory", tmp_path / "study"
@@ -252,6 +253,7 @@ def test_another_hash_of_the_data_is_a_problem_and_a_missing_folder_is_not_made(
     assert not (clone.root / "typo").exists()
 
 
+@pytest.mark.thorough
 def test_only_recomputing_catches_a_consistent_forgery(built):
     change_record(built, forge)
     built.cli("reproduce")

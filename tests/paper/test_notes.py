@@ -18,6 +18,7 @@ def with_note(project, name):
     shutil.copy(HOME / "notes" / name, project.root / "notes")
 
 
+@pytest.mark.thorough
 def test_a_note_reaches_the_claims_and_the_report(built):
     with_note(built, "1_selection.py")
     built.cli("reproduce")

@@ -71,7 +71,7 @@ def test_an_edit_to_any_file_that_trains_gives_a_new_digest(monkeypatch):
 @pytest.mark.parametrize(
     ("file", "old", "new", "changed"),
     [
-        ("inputs/csv_files.py", "200 * 10**6", "300 * 10**6", []),
+        ("inputs/table_files.py", "200 * 10**6", "300 * 10**6", []),
         ("training/run.py", "less than one batch", "which is too few", []),
         (
             "training/methods/mkl.py",

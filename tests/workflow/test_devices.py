@@ -121,6 +121,7 @@ def train(workspace, output, **others):
 
 
 @pytest.mark.parametrize(("options", "most"), [((), 2), (("--", "--resources", "gpu=1"), 1)])
+@pytest.mark.thorough
 def test_no_more_gpu_jobs_run_than_fit_or_than_the_user_allows(built, options, most):
     built.edit("config/networks.yaml", "epochs: 2", ON_GPU)
     built.edit("config/networks.yaml", "[sgd, 0.6]", "[sgd, 0.6, 0.5]")

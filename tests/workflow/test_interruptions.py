@@ -112,7 +112,7 @@ def test_on_a_terminal_there_is_a_bar_and_a_failure_shows_its_cause_and_its_log(
             shown += chunk
     command.communicate()
     assert command.returncode == 1
-    assert re.search(r"\d/\d jobs, \S+ left +figures \(other", shown.decode())
+    assert re.search(r"left, \d/\d jobs +figures \(other", shown.decode())
     assert b"figures (other) failed: TypeError" in shown
     assert b"The log is " in shown
     assert b"Traceback" not in shown

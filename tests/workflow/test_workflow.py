@@ -101,6 +101,7 @@ def test_a_deleted_table_or_figure_is_remade(built):
     assert built.snapshot("results/**/*", "figures/*") == before
 
 
+@pytest.mark.thorough
 def test_times_from_the_future_hold_nothing_back(built):
     later = time.time() + 5 * 3600
     for file in built.root.rglob("*"):
@@ -223,6 +224,7 @@ def test_a_jobs_command_can_be_pasted_and_training_reads_the_written_labels(buil
     assert "are not those of digits" in built.read(re.search(r"2>> (\S+)", command)[1])
 
 
+@pytest.mark.thorough
 def test_as_a_module_it_writes_under_its_prefix(built, tmp_path):
     host = Project(tmp_path / "host", built.data)
     lines = f'snakefile: "{built.root}/Snakefile"', 'prefix: "rs"', 'config: {"only": "digits"}'

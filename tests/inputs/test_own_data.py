@@ -134,7 +134,7 @@ def test_the_rows_of_a_group_stay_on_one_side_of_the_split(tmp_path, name, roles
     data = from_csv(tmp_path, f"{name},size,kind\n" + "".join(rows), **roles)
     training, test = (set(part.inputs[:, 0] // 1) for part in data.read(tmp_path))
     assert (len(training), len(test), training & test) == (32, 8, set())
-    assert f"Kept on one side of every split: {name}." in data.summary
+    assert f"Rows stay together in every split by: {name}." in data.summary
 
 
 def test_a_cell_may_have_several_lines(tmp_path):

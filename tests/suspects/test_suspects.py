@@ -1,5 +1,7 @@
 """`suspects` finds planted wrong labels, few in clean data, and none where it cannot tell."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,6 +65,17 @@ def test_with_exact_predictions_the_suspicion_of_a_flag_is_the_posterior():
     for given in (pd.DataFrame(chances, columns=names), chances[:, names.argsort()]):
         named = by_row(labels=names[labels], probabilities=given)
         assert named.suggested.tolist() == names[found.suggested].tolist()
+
+
+@pytest.mark.parametrize("order", [[2, 1, 0], [1, 2, 0]])
+def test_probabilities_in_another_order_are_refused_unless_they_say_nothing(order):
+    rng = np.random.default_rng(0)
+    true, noise = rng.integers(3, size=300), rng.normal(size=(300, 3))
+    chances = softmax(3 * np.eye(3)[true] + noise, axis=1)[:, order]
+    with pytest.raises(ValueError, match=re.escape(f"far better as {order}")):
+        find_suspects(labels=true, probabilities=chances)
+    weak = find_suspects(labels=true, probabilities=softmax(noise, axis=1)[:, order])
+    assert not weak.attrs["can_tell"]
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ class Table:
         gaps = {name: each.isna().sum() for name, each in self.of_kind(NUMBERS, DATES).items()}
         parts = {kind: list(self.of_kind(kind)) for kind in KINDS} | {
             "Gaps filled in by the median": [f"{name} ({n:,})" for name, n in gaps.items() if n],
-            "Kept on one side of every split": [self.group] if self.group else [],
+            "Rows stay together in every split by": [self.group] if self.group else [],
         }
         sentences = [f"{what}: {listed(names)}." for what, names in parts.items() if names]
         if unused := [f"{name} ({why})" for name, why in self.kinds.items() if why not in KINDS]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse import issparse
 from threadpoolctl import threadpool_limits
 
@@ -126,12 +127,28 @@ def from_probabilities(probabilities: Any, written: NDArray[Any]) -> pd.DataFram
             f"probabilities has {chances.shape[1]} columns, for the labels {list(given)}"
         )
     labels, names = pd.Index(classes).get_indexer(written), np.asarray(classes)
+    check_order(chances, labels, names)
     with threadpool_limits(1):
         verdict = judge([chances], labels)
     lines = ranked(verdict, written, names, None)
     summary = findings(verdict, labels, names, "A better model is needed.")
     lines.attrs = {"summary": "\n".join(summary), "can_tell": verdict.can_tell}
     return lines
+
+
+def check_order(chances: NDArray[Any], labels: NDArray[Any], names: NDArray[Any]) -> None:
+    """Refuse columns that fit the labels clearly better in another order. The noise model would
+    take that for noise, and undo it without a word."""
+    counts = np.zeros((len(names), len(names)))
+    np.add.at(counts, (chances.argmax(axis=1), labels), 1)
+    columns, order = linear_sum_assignment(counts, maximize=True)
+    gain, moved = counts[columns, order] - counts.diagonal(), counts[columns != order].sum()
+    if gain.sum() > 3 * np.sqrt(moved):  # three standard deviations of chance
+        raise UserError(
+            f"probabilities: its columns were read as the classes {names.tolist()}, but fit the "
+            f"labels far better as {names[order].tolist()}. Put them in order, or name them in a "
+            f"data frame."
+        )
 
 
 def suspects_among(samples: Samples, encoder: str | None) -> pd.DataFrame:

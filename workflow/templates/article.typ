@@ -35,6 +35,7 @@
 {% set _ = case("confirm-combined", "undecided") %}
 {% set _ = claim("cifar-medium-starvation", "holds"), claim("mkl-theorem2", "fails") %}
 {% set _ = claim("mkl-table2", "mixed"), claim("mkl-table3", "fails") %}
+{% set frozen = case("pretrained-mkl", "against", "heavy directed 0.4") %}
 *Abstract.* Stochastic gradient descent (SGD) suffers from wrong labels and from badly chosen learning
 rates. We replicate a published remedy for each. MKL-SGD (Shah and others, 2020) trains on the samples of
 each batch with the lowest loss. aProx (Asi and Duchi, 2019) caps each step according to the current loss.
@@ -49,9 +50,10 @@ two methods is unreliable: on MNIST with wrong labels and very large learning ra
 on {{ both.effect(0) }} of the {{ both.seeds() }} seeds. We also propose a filter that clusters the
 network's predictions, and drops the labels that disagree with their cluster. With 45% of each digit
 labelled as the next digit, it reaches {{ filter.ours() }}%. A simpler filter, which trusts the predicted
-class, reaches {{ filter.theirs() }}%. Two further findings are less certain. In small CIFAR-10
-experiments with three seeds, MKL-SGD stops learning one class altogether. And we give a counterexample to
-the main theorem on its robustness; the authors have not confirmed it.
+class, reaches {{ filter.theirs() }}%. Three further findings are less certain. In small CIFAR-10
+experiments with three seeds, MKL-SGD stops learning one class altogether. On a pretrained model's features
+it has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematically wrong labels. And we give a
+counterexample to the main theorem on MKL-SGD's robustness; the authors have not confirmed it.
 {% endcall %}
 ])
 
@@ -129,7 +131,7 @@ authors' notebook [15].
 of three values of its main parameter. The choice was made on held-out noisy labels, with seeds of its own.
 We developed `auto` on MNIST and CIFAR-10 with other seeds than we report, which still favours it.
 
-*CIFAR-10* [16] at the paper's scale takes GPU-days, which we did not have. So all our CIFAR-10 runs are at
+*CIFAR-10* [16] at the paper's scale takes GPU-days, which we did not have. So all our CIFAR-10 runs on pixels are at
 reduced scale: a ResNet-18 of a quarter of the width for 20 of the 200 epochs, or five convolutions on
 10,000 images for all 200. For CIFAR-10N [17], whose wrong labels come from people, five convolutions train
 for 16 epochs with early stopping, and no method is tuned.
@@ -288,6 +290,30 @@ co-teaching, which we mark ‡: that version of `auto` dropped no label in its f
 {{ rival.theirs() }}% against {{ rival.ours() }}%.
 {% endcall %}
 
+== Pretrained features leave little to gain
+
+{% call passage() %}
+{% set clean = case("pretrained-mkl", "against", "clean") %}
+{% set directed = case("pretrained-mkl", "against", "heavy directed 0.4") %}
+{% set few = case("pretrained-mkl", "for", "aggregate") %}
+{% set many = case("pretrained-mkl", "undecided", "worst") %}
+{% set best = case("pretrained-rivals", "undecided", "Co-teaching, worst") %}
+{% set _ = claim("pretrained-auto", "inconclusive"), claim("pretrained-by-label", "inconclusive") %}
+We also trained a network with two small hidden layers on the frozen DINOv2 features [20] of all 50,000 images, on
+five seeds. Each method got the best of two learning rates and of three values of its main parameter, picked on
+held-out noisy labels with a seed of its own. Directed noise then does little harm (@frozen). SGD reaches
+{{ clean.theirs() }}% with clean labels, and {{ directed.theirs() }}% when 40% of them are wrong, where MKL-SGD reaches
+{{ directed.ours() }}%. Human errors cost more. With CIFAR-10N's aggregate labels, MKL-SGD gains
+{{ few.effect() }} points over SGD ({{ few.interval(2) }}). With its noisiest labels, SGD reaches {{ many.theirs() }}% and
+MKL-SGD {{ many.ours() }}%. Co-teaching, which is told the noise rate, has the highest mean, {{ best.theirs() }}%. On no set of
+labels does `auto` clearly beat SGD, or ranking by label clearly beat MKL-SGD. These comparisons are exploratory,
+and most of the picked settings lie at an end of their small range.
+{% endcall %}
+
+#plot({{ figure("cifar10n-pretrained") }}, 100%)[
+  On pretrained features, plain SGD is close to the oracle, except with the noisiest human labels.
+] <frozen>
+
 == Truncation tolerates large learning rates, if the labels are right
 
 {% call passage() %}
@@ -361,10 +387,10 @@ The paper's tables also disagree with each other: its summary's MNIST column is 
 fraction that it names.
 
 *What we cannot say.* Our CIFAR-10 runs are too small to confirm or refute the paper's, and a larger network
-may recover a lost class. Our confirmed findings on networks rest on one small network on MNIST. No
-experiment starts from a pretrained model, as most practitioners now do.
+may recover a lost class. Our confirmed findings on networks rest on one small network on MNIST. We
+tried one pretrained model, whose features separate CIFAR-10's classes very well, and did not fine-tune it.
 
-*What a practitioner should do.* If labels may be wrong, first lower the learning rate and stop early, which
+*What a practitioner should do.* If labels may be wrong, start from pretrained features where good ones exist. Otherwise first lower the learning rate and stop early, which
 was enough against random errors. If classes are confused systematically, prefer ELR or a label filter to
 MKL-SGD, since they cost nothing on clean labels. If the data come as a stream, so that only selection within
 a batch is possible, rank the losses by label and watch the accuracy of each class. The truncated step helps
@@ -394,4 +420,5 @@ when the learning rate cannot be tuned, but do not rely on it if labels may be w
   [J. Wei, Z. Zhu, H. Cheng, T. Liu, G. Niu and Y. Liu. Learning with noisy labels revisited: a study using real-world human annotations. _ICLR_, 2022.],
   link("https://github.com/garyxcheng/parallel-aprox"),
   link("https://github.com/HilalAsi/APROX-Robust-Stochastic-Optimization-Algorithms"),
+  [M. Oquab and others. DINOv2: learning robust visual features without supervision. arXiv:2304.07193, 2023.],
 )

@@ -115,8 +115,9 @@ cifar10n-pretrained:
     - *picked-epoch
     - >-
       Each method has the settings that cifar10n-pretrained-search picked for those labels. mkl-sgd is
-      MKL-SGD, and by-label ranks each loss among those of its own label.
+      MKL-SGD, and by-label ranks each loss among those of its own label. Most picks lie at an end of
+      their range: the higher learning rate, and for MKL-SGD always the largest kept fraction, 0.9.
     - *kept
     - *detection
     - *cleanlab
-    - The manual's page on finding wrong labels scores `robust-sgd suspects` on the same features.
+    - The manual's page on finding wrong labels scores the command suspects on the same features.

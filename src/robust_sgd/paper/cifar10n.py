@@ -88,7 +88,8 @@ def pretrained_table(evidence: Evidence) -> Table:
         f"aggregate and {values['worst']} with worst labels."
         for name, values in others.items()
     )
-    return table._replace(sheet=table.sheet and table.sheet.with_footnotes(*notes))
+    sheet = table.sheet
+    return table._replace(sheet=sheet and sheet._replace(footnotes=[*sheet.footnotes, *notes]))
 
 
 def draw_pretrained(table: pd.DataFrame) -> Drawing:

@@ -55,7 +55,7 @@ def test_the_example_experiments_give_their_tables_and_plots(tmp_path):
     assert len((folder / "results/tables/my-digits.csv").read_text().splitlines()) == 1 + 3 * 3
     assert len((folder / "results/tables/my-regression.csv").read_text().splitlines()) == 1 + 4 * 6
     assert r"5\% \& \$x\_1" in (folder / "results/tables/my-digits.tex").read_text()
-    assert "2 figures. Problems: none" in robust_sgd("audit", *options)
+    assert "2 figures, 2 documents. Problems: none" in robust_sgd("audit", *options)
 
 
 @pytest.mark.thorough
@@ -76,7 +76,7 @@ def test_the_studies_in_examples_run_and_only_training_runs_the_users_code(tmp_p
     assert tables.pop("progression").query("eps == 0.2").gain.min() > 5
     assert all(table["mean"].min() > 60 for table in tables.values())
     assert "--column my-rule --config-file" in (tmp_path / "results/report.html").read_text()
-    assert "5 figures. Problems: none" in robust_sgd("audit", *options)
+    assert "5 figures, 2 documents. Problems: none" in robust_sgd("audit", *options)
     assert "select choose@" in robust_sgd("show", "my-methods", "--column", "my-rule", *options)
     assert not marker.exists()
 

@@ -398,7 +398,7 @@ when the learning rate cannot be tuned, but do not rely on it if labels may be w
 
 #heading(numbering: none)[References]
 
-#set text(size: 9pt)
+#set text(size: 8.5pt)
 #enum(
   numbering: "[1]",
   [V. Shah, X. Wu and S. Sanghavi. Choosing the sample with lowest loss makes SGD robust. _AISTATS_, 2020.],

@@ -100,7 +100,8 @@ def test_the_commands_json_has_all_that_it_had(upgraded):
     theirs = json.loads((RELEASED / "cell.json").read_text())
     assert_same_shape(ours, theirs)
     assert ours["seeds"][0]["published"] == theirs["seeds"][0]["published"]
-    assert_same_shape(printed("audit"), json.loads((RELEASED / "audit.json").read_text()))
+    audit = printed("audit", "table2")  # without a name, a fresh clone would rebuild everything
+    assert_same_shape(audit, json.loads((RELEASED / "audit.json").read_text()))
 
 
 @pytest.fixture

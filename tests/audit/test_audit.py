@@ -253,7 +253,6 @@ def test_another_hash_of_the_data_is_a_problem_and_a_missing_folder_is_not_made(
     assert not (clone.root / "typo").exists()
 
 
-@pytest.mark.thorough
 def test_only_recomputing_catches_a_consistent_forgery(built):
     change_record(built, forge)
     built.cli("reproduce")

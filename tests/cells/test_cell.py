@@ -33,7 +33,6 @@ def test_a_cell_is_retrained_every_time_and_changes_no_result(built):
     assert built.snapshot(*results) == before
 
 
-@pytest.mark.thorough
 def test_more_seeds_are_pooled_with_the_published_ones_and_show_traces_those(built):
     shown, pooled = built.json("show", *CELL[1:]), built.json(*CELL, "--seeds", "3")
     [published] = shown["seeds"]

@@ -46,7 +46,6 @@ def test_a_gpu_that_is_not_there_is_refused(workspace, monkeypatch):
         pass
 
 
-@pytest.mark.thorough
 def test_without_a_gpu_it_stops_at_once_and_says_how_to_use_the_cpu(built):
     built.edit("config/networks.yaml", "epochs: 2", ON_GPU)
     plan = built.snakemake("-n", "--config", "retrain=all", **NO_GPU)

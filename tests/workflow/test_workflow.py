@@ -147,7 +147,6 @@ def test_a_listed_edit_trains_only_new_runs_and_holds_no_table_back(built):
     )
 
 
-@pytest.mark.thorough
 def test_editing_training_code_reruns_cheap_runs_and_leaves_costly_ones_stale(built, retrained):
     costly, curves = built.snapshot("results/runs/table2/*/*"), built.table("digits")
     built.edit("src/robust_sgd/training/epochs.py", "[initial * factor", "[2 * initial * factor")
@@ -225,7 +224,6 @@ def test_a_jobs_command_can_be_pasted_and_training_reads_the_written_labels(buil
     assert "are not those of digits" in built.read(re.search(r"2>> (\S+)", command)[1])
 
 
-@pytest.mark.thorough
 def test_as_a_module_it_writes_under_its_prefix(built, tmp_path):
     host = Project(tmp_path / "host", built.data)
     lines = f'snakefile: "{built.root}/Snakefile"', 'prefix: "rs"', 'config: {"only": "digits"}'

@@ -13,7 +13,7 @@ def print_json(audit: Audit) -> None:
         "problems": list(map(asdict, audit.faults)),
         "notes": audit.remarks,
         "not_computed": audit.not_computed,
-        "checked": audit.checked,
+        "checked": dict.fromkeys(("records", "tables", "figures", "documents"), 0) | audit.checked,
         "provenance": audit.provenance,
         "recomputed": audit.recomputed,
     }

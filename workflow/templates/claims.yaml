@@ -49,6 +49,22 @@ fresh-auto:
 fresh-one-pass:
   statement: MKL-SGD also loses a class of CIFAR-10 if it makes no second pass through BatchNorm.
   effect: &starved runs in which some class ends below 5% accuracy
+fresh-lost-class:
+  statement: After 200 epochs on CIFAR-10, MKL-SGD has lost a class in some runs, and SGD and ranking by label in none.
+  effect: *starved
+fresh-recovery:
+  statement: On fresh seeds, a class that MKL-SGD has lost after 20 epochs comes back within the paper's 200.
+  effect: &back the class's final test accuracy in percent, which must reach 5
+fresh-second-pass:
+  statement: On CIFAR-10, MKL-SGD does better with a second pass through BatchNorm than without.
+  effect: points gained, over all classes or in the worst one
+fresh-worst-class:
+  statement: On fresh seeds, ranking the losses within each label improves MKL-SGD's worst class.
+  effect: *worst
+fresh-cifar:
+  statement: After 200 epochs on CIFAR-10, MKL-SGD and ranking by label each beat SGD, at its last epoch and at its best.
+  effect: *points
+  caveat: SGD's best epoch is picked on the test set, so it bounds what early stopping could give.
 
 # MKL-SGD on MNIST
 mkl-table2:
@@ -139,7 +155,7 @@ long-ordering:
   effect: Kendall's τ between our order and the paper's
 long-recovery:
   statement: A class that MKL-SGD has lost after 20 epochs comes back within the paper's 200.
-  effect: the class's final test accuracy in percent, which must reach 5
+  effect: *back
 long-early-stopping:
   statement: On the paper's schedule, MKL-SGD beats SGD at its best epoch on the test set.
   effect: *points

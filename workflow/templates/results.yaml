@@ -26,6 +26,8 @@ aprox-moreau:
 table4-medium-curves:
   title: Figure 4 on all 50,000 CIFAR-10 images, at reduced width and length
   caption: The paper names no data set for this figure. Its batch of 16 is CIFAR-10's.
+starvation-curves:
+  title: Does a lost class come back? The same question on eight fresh seeds
 table4-long-curves:
   title: Does a lost class come back within the paper's 200 epochs?
 
@@ -64,6 +66,13 @@ table4-long:
       BatchNorm sees the whole batch.
     - A gain is over SGD with the same seeds. The worst class is the lowest accuracy of any class in any seed.
     - &best-epoch The best epoch is picked on the test set, so it bounds what early stopping could give.
+starvation:
+  footnotes:
+    - Test accuracy is in percent, and a gain is over SGD with the same seeds. A class is lost if its accuracy ends below 5%.
+    - >-
+      one-pass is MKL-SGD 0.5 whose BatchNorm sees the whole batch, since it steps on the forward pass that it
+      selected by. Ranking by label compares each loss with those of its own label.
+    - *best-epoch
 confirmation:
   footnotes:
     - >-

@@ -59,6 +59,10 @@ def gain_text(gain: Estimate, digits: str = ".2f") -> str:
     return f"{gain.mean:+{digits}}{spread}"
 
 
+def unless_nan(value: float, layout: str) -> str:
+    return "" if math.isnan(value) else format(value, layout)
+
+
 def significant(tidy: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """Round these columns to four significant digits, so that different CPUs give the same CSV."""
     return tidy.assign(**{name: tidy[name].map("{:.4g}".format).astype(float) for name in columns})

@@ -117,7 +117,4 @@ def starves_in_one_pass(runs: Evidence) -> list[Case]:
     return [observed("ε = 0.2", lost.any(), lost.sum(), worst)]
 
 
-RESULTS = [
-    Result.of("confirmation", accuracy_table_with_gains, draw_main_figure, typeset=True),
-    Result.of("starvation", accuracy_table_with_gains, typeset=True),
-]
+RESULTS = [Result.of("confirmation", accuracy_table_with_gains, draw_main_figure, typeset=True)]

@@ -13,20 +13,16 @@ import pandas as pd
 import scipy
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.cases import Case, exactly, gain, observed, outcome_of
+from robust_sgd.analysis.cases import Case, exactly, gain, outcome_of
 from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.claims import claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import rows_where
 from robust_sgd.analysis.intervals import Estimate
-from robust_sgd.analysis.network_plots import CURVE_NAMES, draw_curves, with_notes
+from robust_sgd.analysis.network_plots import with_notes
 from robust_sgd.analysis.network_tables import (
-    CURVES,
-    Curve,
-    CurveReaders,
     Line,
     caveats,
-    curve_table,
     gain_line,
     gains_over_the_first,
     missing_note,
@@ -37,15 +33,12 @@ from robust_sgd.analysis.network_tables import (
 )
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.analysis.tables import Table
-from robust_sgd.paper.cifar import CLASSES
+from robust_sgd.analysis.tables import Table, unless_nan
 from robust_sgd.paper.comparisons import STARVED_BELOW, accuracy, gains
 from robust_sgd.paper.printed import printed_table
 from robust_sgd.training.methods import ORACLE, SGD
 
 NAME = "table4-long"
-SHORT_RUN = 20
-"""The epoch count of `table4-small` and `table4-medium`, where MKL-SGD fails to learn a class."""
 
 
 def gains_over_sgd(cells: Sequence[Cell]) -> list[Estimate]:
@@ -67,10 +60,6 @@ def worst_class(cell: Cell) -> float:
 
 def best_epoch(cell: Cell) -> float:
     return round(float(cell.rows.best_accuracy.mean()), 4)
-
-
-def unless_nan(value: float, layout: str) -> str:
-    return "" if math.isnan(value) else format(value, layout)
 
 
 def gain_table(evidence: Evidence) -> Table:
@@ -116,31 +105,6 @@ def draw_gains(table: pd.DataFrame) -> Drawing:
     return Drawing(figure, with_notes(caption, table))
 
 
-def by_class(curves: dict[str, Curve]) -> pd.DataFrame:
-    """A column of accuracies for each class, and a row for each epoch until the run diverged."""
-    columns = {name: curves[f"class_{label}"] for label, name in enumerate(CLASSES)}
-    return pd.DataFrame(columns, dtype=float).dropna()
-
-
-CLASS_CURVES: CurveReaders = {
-    "test_accuracy": CURVES["test_accuracy"],
-    "worst_class": lambda curves: list(by_class(curves).min(axis=1)),
-    "starved_classes": lambda curves: list((by_class(curves) < STARVED_BELOW).sum(axis=1)),
-}
-CLASS_CURVE_NAMES = {
-    "test_accuracy": CURVE_NAMES["test_accuracy"],
-    "worst_class": "Accuracy in the worst class (%)",
-}
-
-
-def class_curve_table(evidence: Evidence) -> Table:
-    return curve_table(evidence, metrics=CLASS_CURVES)
-
-
-def draw_class_curves(table: pd.DataFrame) -> Drawing:
-    return draw_curves(table.assign(variant=""), CLASS_CURVE_NAMES)
-
-
 @claim("long-ordering", NAME, partial=True)
 def ordering(evidence: Evidence) -> list[Case]:
     """Test by Kendall's τ whether we rank the methods as the paper does, ignoring the oracle."""
@@ -152,17 +116,6 @@ def ordering(evidence: Evidence) -> list[Case]:
             tau, p_value = scipy.stats.kendalltau(ours, papers, alternative="greater")
             outcome, seeds = outcome_of(p_value <= 0.05, not tau > 0), runs.seed.nunique()
             cases.append(Case(f"ε = {eps}", outcome, exactly(tau), seeds, "one-sided test of τ"))
-    return cases
-
-
-@claim("long-recovery", NAME, partial=True)
-def recovery(evidence: Evidence) -> list[Case]:
-    cases, runs = [], accuracy(evidence, "curves", variant="curves", name="0.5")
-    for seed, curves in runs.items():
-        for name, curve in by_class(curves).to_dict("list").items():
-            if curve[:SHORT_RUN][-1] < STARVED_BELOW:
-                end, run = curve[-1], pd.Series({seed: curve[-1]}, name=runs.name)
-                cases.append(observed(f"{name}, seed {seed}", end >= STARVED_BELOW, end, run))
     return cases
 
 
@@ -185,7 +138,4 @@ def by_label_saves_the_class(evidence: Evidence) -> list[Case]:
     return [gain("ε = 0.2", *worst)]
 
 
-RESULTS = [
-    Result.of(NAME, gain_table, draw_gains, typeset=True),
-    Result("table4-long-curves", class_curve_table, draw_class_curves, experiments=(NAME,)),
-]
+RESULTS = [Result.of(NAME, gain_table, draw_gains, typeset=True)]

@@ -14,6 +14,7 @@ from robust_sgd.paper import (
     consistency,
     controls,
     effects,
+    lost_classes,
     mkl_illustrations,
     mkl_networks,
     mkl_regression,
@@ -26,6 +27,7 @@ from robust_sgd.paper import (
 
 TOPICS = (
     confirmation,
+    lost_classes,
     mkl_networks,
     table3,
     cifar,

@@ -46,6 +46,34 @@ def test_a_noise_mapping_is_drawn_at_the_share_of_labels_that_it_makes_wrong(wor
     assert figure_of(workspace, evidence).axes[0].get_xticks().tolist() == [0.06, 0.12]
 
 
+def colours_by_panel(workspace, entry, outcome=lambda spec: {}):
+    evidence = with_runs(workspace, NETWORKS | {"eps": [0.1, 0.2]} | entry, outcome)
+    return [
+        {bars.get_label(): bars[0].get_color() for bars in axes.containers}
+        for axes in figure_of(workspace, evidence).axes
+    ]
+
+
+def test_a_method_has_its_colour_under_any_name_and_a_variant_of_it_has_another(workspace):
+    by_label = {"name": "fair", "keep": 0.5, "selection": "by_label"}
+    one_pass = {"name": "quick", "keep": 0.5, "one_pass": True}
+    [plain] = colours_by_panel(workspace, {"columns": [one_pass, 0.5, by_label]})
+    [renamed] = colours_by_panel(workspace, {"columns": [by_label | {"epochs": 3}]})
+    [alone] = colours_by_panel(workspace, {"columns": [0.5]})
+    assert len(set(plain.values())) == 3
+    assert renamed["fair"] == plain["MKL-SGD 0.5 by label"]
+    assert plain["MKL-SGD 0.5"] == alone["MKL-SGD 0.5"]
+
+
+def test_a_method_has_one_colour_and_one_legend_entry_in_all_panels(workspace):
+    slow, fast = ({"name": f"b{size}", "keep": "sgd", "batch_size": size} for size in (5, 20))
+    variants = {"a": {"columns": ["sgd", slow, fast]}, "b": {"columns": ["sgd", fast], "epochs": 2}}
+    first, second = colours_by_panel(
+        workspace, {"variants": variants}, lambda spec: None if spec.epochs == 2 else {}
+    )
+    assert second.items() < first.items()
+
+
 def test_learning_rates_are_an_axis_and_other_swept_settings_are_panels(workspace):
     sweeps = {"learning_rate": [1, 0.1], "model": ["linear", "truncated"], "epochs": [1, 2]}
     evidence = with_runs(
@@ -54,7 +82,7 @@ def test_learning_rates_are_an_axis_and_other_swept_settings_are_panels(workspac
         lambda spec: {"test_accuracy": 50 * spec.learning_rate + spec.epochs},
     )
     _, second = figure_of(workspace, evidence).axes
-    assert second.get_title().endswith("ε = 0.2, epochs 2")
+    assert second.get_title().endswith("ε = 0.2, epochs 2, 2 seeds")
     assert lines_by_label(second) == {"MKL-SGD 0.5": [7, 52], "MKL-SGD 0.5 (truncated)": [7, 52]}
 
 

@@ -105,6 +105,12 @@ def test_other_settings_or_fewer_seeds_earn_no_verdict(cell):
         ("cifar10", {"architecture": "convnet5"}, "convnet5 of width 64 (paper: ResNet-18)"),
         ("cifar10", {"architecture": "convnet"}, "convnet (paper: ResNet-18)"),
         ("mnist", {"architecture": "mlp", "width": 16}, ""),
+        (
+            "cifar10",
+            {"encoder": "some@0123456789ab", "train_size": 500},
+            "500 training images (paper: 50,000), "
+            "a small network on frozen pretrained features (paper: on pixels)",
+        ),
     ],
 )
 def test_only_a_resnets_width_is_compared_with_the_papers(dataset, network, mark):

@@ -174,7 +174,7 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(tmp_path, name):
 
 def test_a_table_that_would_fill_the_memory_is_refused_before_it_does(tmp_path, monkeypatch):
     monkeypatch.setattr("robust_sgd.inputs.tables.MOST_NUMBERS", 10_000)
-    with pytest.raises(UserError, match="would become 24,040 numbers, and the limit is 10,000"):
+    with pytest.raises(UserError, match="would become more numbers than the limit of 10,000"):
         read(tmp_path, **{name: [f"a b {each}" for each in range(ROWS)] for name in "abc"})
 
 

@@ -244,12 +244,41 @@ def test_the_long_grid_is_compared_with_the_paper_by_its_order_alone(workspace, 
 
 
 @either_way
-def test_only_a_class_that_was_starved_can_come_back(workspace, true, verdict):
+@pytest.mark.parametrize("id", ["long-recovery", "fresh-recovery"])
+def test_only_a_class_that_was_starved_can_come_back(workspace, id, true, verdict):
     def outcome(spec):
         curves = {f"class_{label}": [50] * 200 for label in range(9)}
         return {"curves": curves | {"class_9": [0] * 199 + [30 if true else 0]}}
 
-    assert verdict_on(workspace, "long-recovery", outcome) == verdict
+    assert verdict_on(workspace, id, outcome) == verdict
+
+
+@either_way
+@pytest.mark.parametrize("id", ["fresh-lost-class", "fresh-worst-class"])
+def test_a_lost_class_counts_against_the_method_that_lost_it(workspace, id, true, verdict):
+    def outcome(spec):
+        is_plain = spec.column == "0.5" and spec.selection == "lowest"
+        return {"class_accuracy": [4.9 if is_plain == true else 5] + [60] * 9}
+
+    assert verdict_on(workspace, id, outcome) == verdict
+
+
+@either_way
+def test_the_second_pass_is_compared_with_one_pass(workspace, true, verdict):
+    def outcome(spec):
+        value = 40 if spec.one_pass == true else 50
+        return {"test_accuracy": value, "class_accuracy": [value] * 10}
+
+    assert verdict_on(workspace, "fresh-second-pass", outcome) == verdict
+
+
+def test_selection_can_beat_sgds_end_and_lose_to_its_peak(workspace):
+    def outcome(spec):
+        curve = [55, 40] if spec.column == "sgd" else [60, 50]
+        return {"test_accuracy": curve[-1], "curves": {"test_accuracy": curve}}
+
+    cases = BY_ID["fresh-cifar"].examine(with_runs(workspace, SHIPPED["starvation"], outcome))
+    assert [case.effect.mean for case in cases] == [10, -5, 10, -5]
 
 
 @either_way

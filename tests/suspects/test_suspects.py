@@ -118,6 +118,17 @@ def test_it_cannot_tell_where_half_of_the_rows_could_have_either_class():
     assert not find_suspects(labels=spoilt(true)[0], probabilities=chances).attrs["can_tell"]
 
 
+def test_heavy_noise_that_looks_like_overlap_is_not_passed_as_clean_data():
+    rng = np.random.default_rng(0)
+    true = rng.integers(5, size=3000)
+    labels, _ = spoilt(true, 0.4)
+    chances = 0.01 + np.eye(5)[true] * 0.6 + np.eye(5)[(true + 1) % 5] * 0.4
+    chances = softmax(np.log(chances) + 0.25 * rng.normal(size=chances.shape), axis=1)
+    found = find_suspects(labels=labels, probabilities=chances)
+    assert not found.flagged.any()
+    assert not found.attrs["can_tell"]
+
+
 def test_classes_that_overlap_are_not_taken_for_wrong_labels():
     rng = np.random.default_rng(0)
     labels = (rng.random(2000) < 0.15).astype(int)

@@ -67,6 +67,11 @@ class Cell:
         """Each seed's accuracy. Diverged runs count, since omitting them would bias the mean."""
         return list(self.rows[self.measure])
 
+    @property
+    def worst_class(self) -> float:
+        """The lowest accuracy of any class in any seed."""
+        return float(self.rows.worst_class.min())
+
     def at_best_epoch(self) -> Self:
         return replace(self, variant=f"{self.variant}, best epoch", measure="best_accuracy")
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 LEAST_SEEDS = 5
 """The fewest seeds for which an interval is drawn. With fewer, each seed is drawn instead."""
+KIND = ["base", "selection", "model", "warmup"]
+"""The columns of a table that decide a method's style."""
 CURVE_NAMES = {
     "train_loss": "Loss on all noisy training labels",
     "test_loss": "Test loss",
@@ -28,18 +30,32 @@ CURVE_NAMES = {
 }
 
 
-def methods(rows: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
-    """Yield each method's part of `rows`, with the Matplotlib label and style for its line."""
-    spare = cycle(style.OWN_LOOKS)
-    for label, line in rows.groupby("method", sort=False):
-        base, *settings = line[["base", "selection", "model", "warmup"]].iloc[0]
-        is_plain = label == method_label(base, *settings) and not is_own(base)
-        look = style.network_look(base, *settings) if is_plain else dict(next(spare))
-        if line.outdated.any():
-            label += " ‡ (an earlier definition)"
-        if not line.n.any():
-            label += " (not run)"
-        yield line, look | {"label": style.plain(label)}
+def looks_in(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """The style of each method in a figure. A method keeps its own style under any name, unless the
+    figure also has it under its plain name. Then it gets a colour that no other line has."""
+    lines = table.drop_duplicates("method").set_index("method")
+    kinds = {label: tuple(row) for label, row in lines[KIND].iterrows() if not is_own(row.base)}
+    plain_first = sorted(kinds, key=lambda label: label != method_label(*kinds[label]))
+    owners = {kinds[label]: label for label in reversed(plain_first)}
+    looks = {label: style.network_look(*kind) for kind, label in owners.items()}
+    taken = [look["color"] for look in looks.values()]
+    spare = cycle(sorted(style.OWN_LOOKS, key=lambda look: look["color"] in taken))
+    return {label: looks.get(label) or next(spare) for label in lines.index}
+
+
+def methods(
+    rows: pd.DataFrame, table: pd.DataFrame
+) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """Yield each method's part of `rows`, with the Matplotlib label and style for its line.
+
+    `table` is the whole figure's data, so that a method has one style and one legend entry.
+    """
+    looks = looks_in(table)
+    for method, line in rows.groupby("method", sort=False):
+        everywhere = table[table.method == method]
+        marks = " ‡ (an earlier definition)" if everywhere.outdated.any() else ""
+        marks += "" if everywhere.n.any() else " (not run)"
+        yield line, looks[method] | {"label": style.plain(method + marks)}
 
 
 def panel_title(dataset: str, noise: str, eps: float | None, *more: str) -> str:
@@ -93,7 +109,7 @@ def draw_curves(table: pd.DataFrame, names: Mapping[str, str] = CURVE_NAMES) -> 
                 xlabel="Epoch", ylabel=score_label(cells) if metric == "test_accuracy" else name
             )
             axes.xaxis.get_major_locator().set_params(integer=True)
-            for curve, look in methods(cells[cells.metric == metric]):
+            for curve, look in methods(cells[cells.metric == metric], table):
                 draw_curve(axes, curve, look)
             # A t interval of few seeds can reach far below zero, where no value lies.
             bottom, top = axes.get_ylim()
@@ -118,13 +134,14 @@ def draw_by_noise_rate(table: pd.DataFrame) -> Drawing:
     panels = table.groupby(["dataset", "noise", "variant"], sort=False)
     figure, grid = style.wrapped_panels(len(panels), sharey=True)
     for axes, ((dataset, noise, variant), cells) in zip(grid, panels, strict=True):
-        title = textwrap.fill(panel_title(dataset, noise, None, variant), 38)
+        title = textwrap.fill(panel_title(dataset, noise, None, variant, seed_words(cells.n)), 38)
         axes.set(title=title, ylabel=score_label(cells))
         # The measured share, since a mapping or a user's noise corrupts fewer labels than ε.
         shares = cells.groupby("eps").noise_rate.transform("mean").round(2)
         shares = shares.where((shares - cells.eps).abs() > 0.03, cells.eps)
         axes.set(xlabel="Share of wrong labels", xticks=shares.unique())
-        for line, look in methods(cells.assign(share=shares).sort_values("eps", kind="stable")):
+        by_rate = cells.assign(share=shares).sort_values("eps", kind="stable")
+        for line, look in methods(by_rate, table):
             reach = (line.ci_high - line["mean"]).where(line.n >= LEAST_SEEDS, 0)
             axes.errorbar(line.share, line["mean"], reach, elinewidth=0.8, **look)
             few = line[line.n.between(2, LEAST_SEEDS - 1)]
@@ -146,7 +163,7 @@ def draw_by_method(table: pd.DataFrame, labels: Mapping[str, str] | None = None)
         share, title = cells.noise_rate.mean(), variant or noise_words(noise, None)
         wrong = f"\n{share:.0%} wrong labels" if share >= 0 else ""
         axes.set(title=textwrap.fill(style.plain(title), 28) + wrong, xlabel=score_label(cells))
-        for cell, look in methods(cells):
+        for cell, look in methods(cells, table):
             place, mean = names.index(cell.method.iloc[0]), cell["mean"].iloc[0]
             seeds = seeds_of(cell).iloc[0]
             axes.plot(seeds, [place] * len(seeds), "o", color=look["color"], alpha=0.5, ms=4)
@@ -165,10 +182,10 @@ def draw_learning_rates(table: pd.DataFrame) -> Drawing:
     panels = table.groupby(["dataset", "noise", "eps", "panel"], sort=False)
     figure, grid = style.wrapped_panels(len(panels), width=4.4, height=3.6, sharey=True)
     for axes, ((dataset, noise, eps, rest), cells) in zip(grid, panels, strict=True):
-        title = panel_title(dataset, noise, eps, rest)
+        title = panel_title(dataset, noise, eps, rest, seed_words(cells.n))
         axes.set(title=title, xscale="log")
         axes.set(xlabel="Initial learning rate", ylabel=score_label(cells))
-        lines = list(methods(cells.sort_values("learning_rate", kind="stable")))
+        lines = list(methods(cells.sort_values("learning_rate", kind="stable"), table))
         for place, (line, look) in enumerate(lines):
             rates = line.learning_rate * 1.05 ** (place - (len(lines) - 1) / 2)
             axes.plot(rates, line["mean"], fillstyle="none", **look)

@@ -13,7 +13,7 @@ from robust_sgd.analysis.cells import Cell
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.intervals import Estimate, interval, two_groups
-from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text
+from robust_sgd.analysis.tables import GAIN_NOTE, Sheet, Table, gain_columns, gain_text, unless_nan
 from robust_sgd.analysis.tuning import AT_AN_END, winner
 from robust_sgd.common.words import by_count, counted
 from robust_sgd.study.columns import with_values
@@ -294,7 +294,7 @@ def accuracy_sheet(cells: list[Cell], notes: list[str], gains: bool = False) -> 
         lines["gain"] = gain_of
         legend.append(GAIN_NOTE)
     if gains and any(cell.spec.validation for cell in cells):
-        lines["held out"] = lambda cell: f"{cell.held_out_score:.2f}".replace("nan", "")
+        lines["held out"] = lambda cell: unless_nan(cell.held_out_score, ".2f")
         legend.append("Compare settings by the accuracy on held-out labels, and not by the test's.")
     if any(cell.pick for cell in cells):
         lines["pick"] = lambda cell: cell.pick

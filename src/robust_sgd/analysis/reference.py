@@ -54,8 +54,6 @@ class Reference:
     def reduction(self, ours: Settings) -> str:
         """A sentence on how the settings `ours` are scaled down from the paper's, or "" if not."""
         full = self.full_scale.get(ours.dataset, ours)
-        if ours.encoder and not full.encoder:
-            return "Unlike in the paper, a small network trains on frozen pretrained features."
         smaller = [
             words(getattr(ours, name), getattr(full, name))
             for name, words in SIZES.items()
@@ -67,7 +65,9 @@ class Reference:
 
 
 def smaller_network(ours: Settings, full: Settings) -> str:
-    """Describe how our network is smaller than the paper's ResNet-18, or return ""."""
+    """Describe how our network is smaller than the paper's, or return ""."""
+    if ours.encoder and not full.encoder:
+        return "a small network on frozen pretrained features (paper: on pixels)"
     if full.architecture_name != "resnet18":
         return ""
     if ours.architecture_name in ("convnet5", "mlp"):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -158,7 +158,7 @@ def sorted_columns(source: str, cells: Cells, roles: Roles, folder: Path) -> Tab
     if table.group and table.group not in roles.use:
         kinds[table.group] = "groups"
     unsorted = frame[[name for name in names if name not in kinds]]
-    numbers = numbers_in(source, unsorted, roles.use, cells.separator)
+    numbers, width = numbers_in(source, unsorted, roles.use, cells.separator), 0
     for name, column in unsorted.items():
         if name not in numbers:
             kinds[name], table.values[name] = sorted_text(source, column, name in roles.use, folder)
@@ -168,14 +168,15 @@ def sorted_columns(source: str, cells: Cells, roles: Roles, folder: Path) -> Tab
             kinds[name] = "row numbers" if is_position else NUMBERS
         if table.values[name].isna().all():
             kinds[name] = "empty"
+        width += replace(table, kinds={name: kinds[name]}).features().width
+        if len(frame) * width > MOST_NUMBERS:  # without sorting the other columns, which is slow
+            raise UserError(
+                f"{source} would become more numbers than the limit of {MOST_NUMBERS:,}. Ignore "
+                f"some columns of categories or texts."
+            )
     table.kinds = {name: kinds[name] for name in names}
     if not table.of_kind(*KINDS):
         raise UserError(f"No column is left to predict from. {table.summary()}")
-    if (size := len(frame) * table.features().width) > MOST_NUMBERS:
-        raise UserError(
-            f"{source} would become {size:,} numbers, and the limit is {MOST_NUMBERS:,}. Ignore "
-            f"some columns of categories or texts."
-        )
     return table
 
 

@@ -23,21 +23,21 @@ from robust_sgd.analysis.network_tables import (
 )
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.analysis.tables import Sheet, Table
+from robust_sgd.analysis.tables import Sheet, Table, unless_nan
 from robust_sgd.common.workspace import HOME
 from robust_sgd.common.yaml_files import read_document
 from robust_sgd.paper.comparisons import accuracy, gains, gains_of, setting_name
 
 NAME, PRETRAINED = "cifar10n", "cifar10n-pretrained"
-MEASURES = {  # by column of the per-seed frame: its heading, and its decimals
-    "last_accuracy": ("Last epoch", 2),
-    "worst_class": ("Worst class", 1),
-    "kept_share": ("Kept", 2),
-    "auc": ("AUC", 3),
-    "precision": ("Precision", 3),
-    "recall": ("Recall", 3),
-    "f1": ("F1", 3),
-    "margin_auc": ("AUC by margin", 3),
+MEASURES = {  # by column of the per-seed frame: its heading, and its format
+    "last_accuracy": ("Last epoch", ".2f"),
+    "worst_class": ("Worst class", ".1f"),
+    "kept_share": ("Kept", ".2f"),
+    "auc": ("AUC", ".3f"),
+    "precision": ("Precision", ".3f"),
+    "recall": ("Recall", ".3f"),
+    "f1": ("F1", ".3f"),
+    "margin_auc": ("AUC by margin", ".3f"),
 }
 RIVALS = ("gce", "itlm-long", "coteaching", "elr")
 TUNED_RIVALS = ("gce", "itlm", "coteaching", "elr", "self", "cleanlab")
@@ -57,10 +57,7 @@ def human_noise_table(evidence: Evidence) -> Table:
     for cell in cells:
         row, means = setting_name(cell.variant, cell.spec.eps), means_of(cell)
         block = blocks.setdefault(row, [])
-        numbers = [
-            "" if np.isnan(means[name]) else f"{means[name]:.{decimals}f}"
-            for name, (_, decimals) in MEASURES.items()
-        ]
+        numbers = [unless_nan(means[name], layout) for name, (_, layout) in MEASURES.items()]
         labels = ["" if block else row, cell.label]
         block.append([*labels, our_value(cell), *numbers, str(len(cell.rows) or "")])
     header = ["Labels", "Method", "Picked epoch", *(each[0] for each in MEASURES.values()), "Seeds"]

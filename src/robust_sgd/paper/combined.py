@@ -5,7 +5,6 @@ import pandas as pd
 from robust_sgd.analysis import style
 from robust_sgd.analysis.cases import Case, gain, observed
 from robust_sgd.analysis.claims import claim
-from robust_sgd.analysis.convex_plots import AXIS_NAMES, methods
 from robust_sgd.analysis.convex_tables import distance_table
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed, name_of_cell, rows_where, runs_where
@@ -14,6 +13,7 @@ from robust_sgd.analysis.network_tables import learning_rate_table
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
+from robust_sgd.paper.combined_convex import draw_by_step_size
 from robust_sgd.paper.comparisons import best_on_other_seeds, gains, options_by_seed
 from robust_sgd.study.convex_methods import ConvexMethod
 
@@ -52,26 +52,15 @@ def draw_controls(table: pd.DataFrame) -> Drawing:
 
 
 def draw_regression(table: pd.DataFrame) -> Drawing:
-    """Draw a few methods in one setting. The CSV file has the rest of the grid."""
+    """Draw a few of the methods, for the first kind of outlier at its highest rate."""
     shown = table[
         (table.variant == table.variant.iloc[0])
         & (table.iterate == table.iterate.iloc[0])
         & (table.eps == table.eps.max())
         & table.method.isin(SHOWN_METHODS)
     ]
-    figure, [[axes]] = style.panels(1, 1, height=3.6)
-    for line, look in methods(shown, shown):
-        middle, low, high = (line[name].clip(*SHOWN_ERRORS) for name in ("median", "low", "high"))
-        axes.plot(line.stepsize, middle, **look)
-        style.band(axes, line.stepsize, low, high, look["color"])
-    axes.set(title=f"{shown.variant.iloc[0]}, ε = {shown.eps.max():g}", xscale="log", yscale="log")
-    axes.set(xlabel=AXIS_NAMES["stepsize"], ylabel="Distance from w*, relative to ‖w*‖")
-    return Drawing(
-        figure,
-        f"Medians of the last iterate over {shown.trials.max()} seeds; bands span 5% to 95% of "
-        f"them. Values are cut off at {SHOWN_ERRORS[0]:g} and {SHOWN_ERRORS[1]:g}, where runs that "
-        f"diverged are drawn. The CSV file has the other rates, models and kinds of outlier.",
-    )
+    figure, marks = draw_by_step_size(shown, SHOWN_ERRORS)
+    return Drawing(figure, f"{marks} The CSV file has the rest of the grid.")
 
 
 @claim("combined-mnist", "combined-mnist")

@@ -8,7 +8,7 @@ import pandas as pd
 from robust_sgd.analysis import style
 from robust_sgd.analysis.cases import Case, gain, mostly_lower
 from robust_sgd.analysis.claims import claim
-from robust_sgd.analysis.convex_plots import AXIS_NAMES, error_name, methods
+from robust_sgd.analysis.convex_plots import AXIS_NAMES, error_name, medians_note, methods
 from robust_sgd.analysis.convex_tables import distance_table
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed, rows_where
@@ -20,11 +20,13 @@ LARGE_STEPSIZE = 1e3
 SHOWN_DISTANCES = (1e-10, 100)
 
 
-def draw_by_step_size(table: pd.DataFrame) -> Drawing:
-    """Plot error against step size, a column per outlier rate and a row per compute budget."""
+def draw_by_step_size(
+    table: pd.DataFrame, limits: tuple[float, float] = SHOWN_DISTANCES
+) -> Drawing:
+    """Plot error against step size, a column per outlier rate and a row per variant."""
     budgets, rates = list(table.variant.unique()), sorted(table.eps.unique())
-    of_labels = table.error.iloc[0] == "misclassified"
-    limits = (0, 100) if of_labels else SHOWN_DISTANCES
+    of_labels = "error" in table and table.error.iloc[0] == "misclassified"
+    limits = (0, 100) if of_labels else limits
     figure, grid = style.panels(len(budgets), len(rates), 3.6, 3, sharex=True, sharey=True)
     for (budget, eps), rows in table.groupby(["variant", "eps"]):
         axes = grid[budgets.index(budget), rates.index(eps)]
@@ -38,12 +40,11 @@ def draw_by_step_size(table: pd.DataFrame) -> Drawing:
         axes.set_xlabel(AXIS_NAMES["stepsize"])
     for axes in grid[:, 0]:
         axes.set_ylabel(error_name(table))
-    cut = "" if of_labels else f" Values are cut off at {limits[0]:g} and {limits[1]:g}."
-    return Drawing(
-        figure,
-        f"Medians of the last iterate over {table.trials.max()} paired seeds; bands span 5% to 95% "
-        f"of them. At equal evaluations of the loss, the lowest of k takes 1/k of the steps.{cut}",
-    )
+    caption = f"At the last iterate. {medians_note(table)}"
+    if set(budgets) & set(BUDGETS):
+        caption += " At equal evaluations of the loss, the lowest of k takes 1/k of the steps."
+    cut = f" Values are cut off at {limits[0]:g} and {limits[1]:g}, where diverged runs are drawn."
+    return Drawing(figure, caption if of_labels else caption + cut)
 
 
 def errors(trials: pd.DataFrame, method: str, stepsize: float = LARGE_STEPSIZE) -> pd.Series:

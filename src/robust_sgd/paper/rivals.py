@@ -10,15 +10,16 @@ from robust_sgd.analysis.claims import Claim, claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed, runs_where
 from robust_sgd.analysis.network_tables import (
-    arranged,
+    Line,
     caveats,
     our_value,
     reading_notes,
+    sheet_of_lines,
     tidy_cells,
 )
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.analysis.tables import Sheet, Table
+from robust_sgd.analysis.tables import Table, unless_nan
 from robust_sgd.paper.comparisons import accuracy, gains_of, options_by_seed, setting_name
 from robust_sgd.training.methods import SGD
 
@@ -41,28 +42,19 @@ def time_over_sgd(runs: pd.DataFrame) -> pd.Series:
 def rivals_table(evidence: Evidence) -> Table:
     cells, times = evidence.cells, time_over_sgd(evidence.frame)
 
-    def worst_class(cell: Cell) -> float:
-        return float(cell.rows.worst_class.min())
-
     def time(cell: Cell) -> float:
         return round(float(times[cell.rows.index].median()), 2)
 
-    def texts(cell: Cell | None) -> list[str]:
-        if not cell or cell.rows.empty:
-            return ["not run" if cell else "", "", ""]
-        ratio = "" if np.isnan(time(cell)) else f"{time(cell):.1f}"
-        return [our_value(cell), f"{worst_class(cell):.1f}", ratio]
-
+    lines: dict[str, Line] = {
+        "accuracy": our_value,
+        "worst class": lambda cell: unless_nan(cell.worst_class, ".1f"),
+        "time": lambda cell: unless_nan(time(cell), ".1f"),
+    }
+    sheet = sheet_of_lines(cells, lines, reading_notes(cells) + caveats(evidence))
     told = {cell.label: cell.spec.kind.told for cell in cells}
-    header, rows = arranged(cells)
-    blocks = [[["", "is told", *(told[label] for label in header)]]]
-    for name, row in rows.items():
-        labels = [name, "accuracy"], ["", "worst class"], ["", "time"]
-        lines = zip(*map(texts, row), strict=True)
-        blocks.append([[*label, *line] for label, line in zip(labels, lines, strict=True)])
-    sheet = Sheet(["ε", "", *header], blocks, reading_notes(cells) + caveats(evidence))
+    sheet.blocks.insert(0, [["", "is told", *(told[label] for label in sheet.header[2:])]])
     tidy = tidy_cells(cells).assign(
-        worst_class=list(map(worst_class, cells)),
+        worst_class=[cell.worst_class for cell in cells],
         time_over_sgd=list(map(time, cells)),
         told=[cell.spec.kind.told for cell in cells],
     )

@@ -54,10 +54,6 @@ def papers_gain(cell: Cell) -> float:
     return round(cell.paper - printed_table("table4").rows[cell.spec.eps][0], 2)
 
 
-def worst_class(cell: Cell) -> float:
-    return float(cell.rows.worst_class.min())
-
-
 def best_epoch(cell: Cell) -> float:
     return round(float(cell.rows.best_accuracy.mean()), 4)
 
@@ -67,14 +63,14 @@ def gain_table(evidence: Evidence) -> Table:
     lines: dict[str, Line] = {
         "accuracy": our_value,
         "best epoch": lambda cell: unless_nan(best_epoch(cell), ".2f"),
-        "worst class": lambda cell: unless_nan(worst_class(cell), ".1f"),
+        "worst class": lambda cell: unless_nan(cell.worst_class, ".1f"),
         "gain": gain_line(cells, gains_over_sgd),
         "paper's gain": lambda cell: unless_nan(papers_gain(cell), "+.2f"),
     }
     notes = [*reading_notes(cells), *caveats(evidence)]
     tidy = tidy_cells(cells, gains_over_sgd).assign(
         best_epoch=list(map(best_epoch, cells)),
-        worst_class=list(map(worst_class, cells)),
+        worst_class=[cell.worst_class for cell in cells],
         papers_gain=list(map(papers_gain, cells)),
         scale=cells[0].scale,
         note=missing_note(evidence, cells),

@@ -23,6 +23,8 @@ CONFUSABLE, STRAYS = 0.02, 0.01
 CLUSTERED, HUMAN_DOUBT, MOST_SHARPENING, REFITS = 0.15, 1.25, 3, 2
 LEAST_PREDICTED, LEAST_RECOGNISED, SMALL_CLASS = 5, 0.2, 20
 LEAST_ODDS = 2
+AGREEMENT_OF_CLEAN_DATA = 0.75
+"""With less agreement than this, a lack of flags is no sign that the labels are right."""
 
 
 class Verdict(NamedTuple):
@@ -139,6 +141,8 @@ def judge(
     flagged = (wrong > 0.5) & is_contradicted & is_judged[labels]
     if not trust and flagged.mean() < STRAYS:  # so few are more likely odd rows with right labels
         flagged[:] = False
+    if not flagged.any() and agreement < AGREEMENT_OF_CLEAN_DATA:
+        can_tell, suggested = False, labels
     # The other rows stay below a half, in the order of the noise model.
     suspicion = np.where(flagged, wrong, (1 - posterior[rows, labels]) / 2)
     unjudged = np.flatnonzero(~is_judged & (sizes > 0))

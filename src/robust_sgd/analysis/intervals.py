@@ -26,9 +26,8 @@ def spread(values: Sequence[float], confidence: float = 0.95) -> float:
     """
     if len(values) < 2 or not all(map(math.isfinite, values)):
         return math.nan
-    return float(scipy.special.stdtrit(len(values) - 1, (1 + confidence) / 2)) * statistics.stdev(
-        values
-    )
+    quantile = float(scipy.special.stdtrit(len(values) - 1, (1 + confidence) / 2))
+    return quantile * statistics.stdev(values)
 
 
 def interval(values: Sequence[float], confidence: float = 0.95) -> Estimate:

@@ -85,7 +85,7 @@ def curve_table(*evidence: Evidence, metrics: CurveReaders = CURVES) -> Table:
     rows = []
     for each in evidence:
         cells = cells_with_curves(each)
-        note = " ".join(filter(None, [missing_note(each, cells), outdated_note(each)]))
+        note = f"{missing_note(each, cells)} {outdated_note(each)}".strip()
         for cell in cells:
             for metric, read in metrics.items():
                 curves_of_seeds = list(map(read, cell.rows.curves))
@@ -102,7 +102,7 @@ def learning_rate_table(*evidence: Evidence) -> Table:
     """Tabulate each cell's accuracy, with columns for its learning rate and its update rule."""
     rows = []
     for each in evidence:
-        note = " ".join(filter(None, [missing_note(each, each.cells), outdated_note(each)]))
+        note = f"{missing_note(each, each.cells)} {outdated_note(each)}".strip()
         for cell in each.cells:
             spec, values = cell.spec, cell.accuracies
             rate = {"model": spec.model, "learning_rate": spec.learning_rate, "keep": spec.column}
@@ -123,9 +123,8 @@ def value_at(curve: Curve, epoch: int) -> float:
 
 
 def missing_note(evidence: Evidence, cells: Sequence[Cell]) -> str:
-    cells = [cell for search in evidence.searches if search[0].column.tunes for cell in search] + [
-        cell for cell in cells if not cell.pick
-    ]
+    tried = [cell for search in evidence.searches for cell in search if cell.column.tunes]
+    cells = tried + [cell for cell in cells if not cell.pick]
     runs, finished = sum(len(cell.runs) for cell in cells), sum(len(cell.rows) for cell in cells)
     if finished == runs:
         return ""

@@ -56,12 +56,9 @@ def own_results(name: str, experiment: Experiment) -> list[Result]:
     a second table for a search."""
     result = default_result(name, experiment)
     if isinstance(experiment, ConvexExperiment):
-        has_table = experiment.grids[0].measure == "test_error"
-        return [
-            replace(result, tabulate=convex_tables.test_error_table, typeset=True)
-            if has_table
-            else result
-        ]
+        if experiment.grids[0].measure == "test_error":
+            result = replace(result, tabulate=convex_tables.test_error_table, typeset=True)
+        return [result]
     if result.typeset:
         result = replace(result, tabulate=network_tables.accuracy_table_with_gains)
     if not any(column.tunes for grid in experiment.grids for column in grid.columns):

@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from robust_sgd.common.words import listed
 from robust_sgd.common.workspace import Workspace
 from robust_sgd.workflow.plan import Plan
 from robust_sgd.workflow.running import run_workflow
-
-MOST_NAMED = 8
 
 
 def in_scratch(scratch: Plan, file: Path) -> Path:
@@ -37,10 +36,9 @@ def scratch_plan(plan: Plan, names: Sequence[str]) -> Iterator[Plan]:
 
 
 def rebuild(scratch: Plan, cores: str) -> None:
-    names = ", ".join(each.name for each in scratch.wanted[:MOST_NAMED])
-    more = " and others" if scratch.wanted[MOST_NAMED:] else ""
+    names = listed([each.name for each in scratch.wanted])
     print(
-        f"Rebuilding {names}{more} in {scratch.workspace.root}, with all that they are made from. "
+        f"Rebuilding {names} in {scratch.workspace.root}, with all that they are made from. "
         "`reproduce` has not made them here, or something has changed since.",
         file=sys.stderr,
     )

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from robust_sgd.analysis.evidence import Evidence
-from robust_sgd.audit.history import known_commits
 from robust_sgd.audit.plausibility import contradictions
 from robust_sgd.audit.remarks import Audit
 from robust_sgd.common.errors import UserError
 from robust_sgd.common.words import by_count, counted
 from robust_sgd.paper.catalogue import Catalogue
+from robust_sgd.study.provenance import known_commits
 from robust_sgd.study.records import Provenance, Record, read_trials
 from robust_sgd.study.runs import TrialSet
 from robust_sgd.study.versions import is_current, unlisted_parts

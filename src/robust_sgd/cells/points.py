@@ -12,6 +12,7 @@ from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.reruns import ROUNDING
 from robust_sgd.analysis.results import Result
 from robust_sgd.common.errors import UserError
+from robust_sgd.common.words import listed
 from robust_sgd.common.workspace import HOME, Workspace
 from robust_sgd.reporting.files import ResultFiles, rows_in
 from robust_sgd.study.config import ConvexExperiment
@@ -65,8 +66,8 @@ def rows_where(name: str, rows: list[Row], where: Where) -> list[Row]:
             raise UserError(f"{name} has no column {key!r}. It has {', '.join(rows[0])}.")
         found = list(dict.fromkeys(row[key] for row in rows))
         if not (rows := [row for row in rows if same(value, row[key])]):
-            listed = ", ".join(found[:MOST_LISTED]) + (", …" if found[MOST_LISTED:] else "")
-            raise UserError(f"{name} has no such point with {key}={value}. It has {listed}.")
+            others = listed(found, MOST_LISTED)
+            raise UserError(f"{name} has no such point with {key}={value}. It has {others}.")
     return rows
 
 

@@ -28,9 +28,7 @@ app.command()(publish)
 app.command()(show)
 app.command()(cell)
 app.command()(audit)
-app.command(short_help="List the rows of a table, or the images, whose label is probably wrong.")(
-    suspects
-)
+app.command(short_help="List the rows or the images whose label is probably wrong.")(suspects)
 app.command(short_help="Apply corrected labels to a copy of the data.")(relabel)
 
 

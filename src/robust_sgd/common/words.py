@@ -20,6 +20,5 @@ def nearest(typed: str, names: Collection[str]) -> list[str]:
     """The few names that `typed` may be a misspelling, the initials or a part of."""
     initials = [name for name in names if typed == "".join(word[0] for word in name.split("_"))]
     wholes = [name for name in names if len(typed) > 2 and typed in name]
-    return list(dict.fromkeys(initials + difflib.get_close_matches(typed, names, 3, 0.5) + wholes))[
-        :3
-    ]
+    misspelt = difflib.get_close_matches(typed, names, 3, 0.5)
+    return list(dict.fromkeys(initials + misspelt + wholes))[:3]

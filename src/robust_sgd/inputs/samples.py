@@ -41,10 +41,8 @@ class Samples(NamedTuple):
         """For each class, the first row whose label is written as the class is named."""
         pairs = zip(self.written, self.labels, strict=True)
         order = np.argsort([as_written(w) != self.class_names[k] for w, k in pairs], kind="stable")
-        rows, (present, firsts) = (
-            np.zeros(len(self.class_names), int),
-            np.unique(self.labels[order], True),
-        )
+        present, firsts = np.unique(self.labels[order], return_index=True)
+        rows = np.zeros(len(self.class_names), int)
         rows[present] = order[firsts]
         return rows
 

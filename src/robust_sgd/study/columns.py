@@ -202,11 +202,8 @@ def swept(entry: dict[str, Any]) -> list[dict[str, Any]]:
         *map(points, [lists_in(parameters), lists_in(settings), tune])
     ):
         own = of_settings | {key: tried[key] for key in tried if key in of_the_column}
-        if (
-            given := parameters
-            | of_method
-            | {key: tried[key] for key in tried if key not in of_the_column}
-        ):
+        tried_parameters = {key: tried[key] for key in tried if key not in of_the_column}
+        if given := parameters | of_method | tried_parameters:
             own["parameters"] = given
         listed = with_values(name, of_method | of_settings)
         own |= {"name": with_values(listed, tried)} if of_method or of_settings or tried else {}

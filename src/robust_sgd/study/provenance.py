@@ -3,28 +3,42 @@
 import platform
 import subprocess
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from robust_sgd.common.digests import PACKAGE
+from robust_sgd.common.workspace import HOME
 from robust_sgd.study.records import Provenance
 from robust_sgd.training.engines import THREADS
+
+
+def git(*arguments: str) -> str:
+    """What git prints when it runs in the package's folder. Raise an error if git fails."""
+    command = ["git", "--no-optional-locks", "-C", str(PACKAGE), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
 
 
 def git_state() -> tuple[str | None, bool | None]:
     """Return the package's git commit, and whether there are uncommitted changes outside `results/`
     and `figures/`. Both are None if the package is not in a git checkout."""
-
-    def git(*arguments: str) -> str:
-        command = ["git", "--no-optional-locks", "-C", str(PACKAGE), *arguments]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
-
     try:
         git("ls-files", "--error-unmatch", "__init__.py")  # not some enclosing repository
         changes = git("status", "--porcelain", "--", ":/", ":/!results", ":/!figures")
         return git("rev-parse", "HEAD"), bool(changes)
     except (OSError, subprocess.CalledProcessError):
         return None, None
+
+
+@cache
+def known_commits() -> frozenset[str] | None:
+    """The hashes of all git commits, or None in a wheel, an archive or a shallow clone."""
+    if git_state()[0] is None or Path(git("rev-parse", "--show-toplevel")) != HOME.resolve():
+        return None
+    if git("rev-parse", "--is-shallow-repository") != "false":
+        return None
+    return frozenset(git("rev-list", "--all", "HEAD").split())
 
 
 def processor(device: str) -> str:

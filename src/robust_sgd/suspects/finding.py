@@ -153,10 +153,8 @@ def check_order(chances: NDArray[Any], labels: NDArray[Any], names: NDArray[Any]
 
 def suspects_among(samples: Samples, encoder: str | None) -> pd.DataFrame:
     """Return the list of suspects, with the summary in its `attrs`."""
-    from robust_sgd.suspects.predictions import (
-        poorly_known,
-        predictions_of,
-    )  # which loads scikit-learn
+    # Imported here, since scikit-learn is slow to load.
+    from robust_sgd.suspects.predictions import poorly_known, predictions_of
 
     features, table = samples.features, samples.table
     if encoder and not (features.texts or features.images):

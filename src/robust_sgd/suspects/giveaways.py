@@ -40,10 +40,8 @@ def decides(values: NDArray[Any], labels: Integers, is_ordered: bool) -> bool:
     if len(counts) <= len(classes) + 1:  # a code or an indicator, even if a few cells are stale
         both = np.zeros((len(counts), len(classes)))
         np.add.at(both, (codes, labels), 1)
-        mismatches, smaller = (
-            counts[:, None] + sizes - 2 * both,
-            np.minimum(sizes, len(labels) - sizes),
-        )
+        mismatches = counts[:, None] + sizes - 2 * both
+        smaller = np.minimum(sizes, len(labels) - sizes)
         if ((mismatches <= MOST_STALE * smaller) & (smaller >= LEAST_ROWS / 2)).any():
             return True
     label_of = np.zeros(len(counts), int)

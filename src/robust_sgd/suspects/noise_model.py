@@ -90,10 +90,8 @@ def fit_noise_model(predictions: list[Array], labels: Integers) -> NoiseModel:
     shares = np.array([LEAST_NOISE, 0.1, MOST_NOISE])
     least, usual, most = np.log(shares / (1 - shares) / (classes - 1))
     sizes = [models, classes, 1, classes**2]
-    low, high = (
-        np.repeat([0, -np.inf, least, -np.inf], sizes),
-        np.repeat([np.inf] * 2 + [most, np.inf], sizes),
-    )
+    low = np.repeat([0, -np.inf, least, -np.inf], sizes)
+    high = np.repeat([np.inf, np.inf, most, np.inf], sizes)
     # A parameter that bears on more rows is more curved. Evening that out saves most iterations.
     scales = np.sqrt(np.repeat([2, 1 / classes, 1, classes**-2], sizes))
 

@@ -25,9 +25,8 @@ class Manifest:
         self.read = text_digest(plan.sources, content_digest(*plan.finished_records()))
         self.entries: dict[str, tuple[str, str | None]] = {}
         """For each output's relative path: the hash of the build's inputs, and the file's hash."""
-        with suppress(
-            OSError, ValueError, AttributeError, TypeError
-        ):  # then nothing is vouched for
+        # A manifest that is missing or damaged vouches for nothing.
+        with suppress(OSError, ValueError, AttributeError, TypeError):
             stored = json.loads(self.path.read_bytes())
             self.entries = {name: (read, made) for name, (read, made) in stored.items()}
 

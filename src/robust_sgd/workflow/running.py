@@ -130,10 +130,8 @@ def bar_of(progress: Progress) -> Iterator[None]:
             pass
         with tqdm(total=1, bar_format=BAR, smoothing=0, leave=False, dynamic_ncols=True) as bar:
             while not is_over.wait(0.5):
-                bar.n, names = (
-                    max(bar.n, progress.share()),
-                    "; ".join(progress.running.copy().values()),
-                )
+                bar.n = max(bar.n, progress.share())
+                names = "; ".join(progress.running.copy().values())
                 bar.set_description_str(f"{progress.jobs_done}/{progress.jobs} jobs  {names}")
 
     is_over, thread = threading.Event(), threading.Thread(target=redraw)

@@ -27,7 +27,7 @@ table4-medium-curves:
   title: Figure 4 on all 50,000 CIFAR-10 images, at reduced width and length
   caption: The paper names no data set for this figure. Its batch of 16 is CIFAR-10's.
 starvation-curves:
-  title: Does a lost class come back? The same question on eight fresh seeds
+  title: Does a lost class come back on fresh seeds?
 table4-long-curves:
   title: Does a lost class come back within the paper's 200 epochs?
 

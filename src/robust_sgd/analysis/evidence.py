@@ -49,9 +49,14 @@ class Evidence:
         """The experiment's network runs, or its sets of convex trials. Each gives one record."""
         return [*self.runs, *self.trial_sets]
 
+    def sources(self, columns: Sequence[str] = ()) -> list[str | None]:
+        """Where each job's record is from, or None if it has none. `columns` narrows the jobs."""
+        jobs = [run for run in self.runs if run.name in columns] if columns else self.jobs
+        return [job.source for job in jobs]
+
     @property
     def complete(self) -> bool:
-        return all(job.source for job in self.jobs)
+        return all(self.sources())
 
     def finished(self) -> Self:
         """The same evidence without the network runs that have no record."""

@@ -50,13 +50,13 @@ def clustering(runs: Evidence) -> list[Case]:
     return gains(rows_where(runs.frame, variant="pair"), ["auto"], ["no-clustering"])
 
 
-@claim("confirm-starvation", "starvation", primary=True)
+@claim("confirm-starvation", "starvation", primary=True, columns=("sgd", "0.5"))
 def starvation(runs: Evidence) -> list[Case]:
     sgd, mkl = (accuracy(runs, "worst_class", name=name) for name in ("sgd", "0.5"))
     return [gain("ε = 0.2", sgd, mkl)]
 
 
-@claim("confirm-by-label", "starvation", primary=True)
+@claim("confirm-by-label", "starvation", primary=True, columns=("by-label", "0.5"))
 def by_label(runs: Evidence) -> list[Case]:
     return gains(runs.frame, ["by-label"], ["0.5"])
 

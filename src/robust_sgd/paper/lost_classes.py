@@ -29,6 +29,7 @@ from robust_sgd.paper.cifar import CLASSES, draw_classes, table_with_classes
 from robust_sgd.paper.comparisons import STARVED_BELOW, accuracy
 
 FRESH, LONG = "starvation", "table4-long"
+MAIN = ("sgd", "0.5", "by-label")
 SHORT_RUN = 20
 """The epoch count of `table4-small` and `table4-medium`, where MKL-SGD fails to learn a class."""
 
@@ -46,7 +47,7 @@ CLASS_CURVES: CurveReaders = {
 }
 CLASS_CURVE_NAMES = {
     "test_accuracy": CURVE_NAMES["test_accuracy"],
-    "worst_class": "Accuracy in the worst class (%)",
+    "worst_class": "Worst class's accuracy (%)",
 }
 
 
@@ -86,10 +87,10 @@ def classes_come_back(evidence: Evidence) -> list[Case]:
 
 
 recovery = Claim("long-recovery", (LONG,), classes_come_back, partial=True)
-fresh_recovery = Claim("fresh-recovery", (FRESH,), classes_come_back)
+fresh_recovery = Claim("fresh-recovery", (FRESH,), classes_come_back, columns=MAIN)
 
 
-@claim("fresh-lost-class", FRESH)
+@claim("fresh-lost-class", FRESH, columns=MAIN)
 def only_plain_selection_loses_a_class(runs: Evidence) -> list[Case]:
     cases = []
     for label, name in {"MKL-SGD": "0.5", "SGD": "sgd", "by label": "by-label"}.items():
@@ -109,12 +110,12 @@ def second_pass_helps(runs: Evidence) -> list[Case]:
     return [gain_in(runs, each, "0.5", "one-pass") for each in ("test_accuracy", "worst_class")]
 
 
-@claim("fresh-worst-class", FRESH)
+@claim("fresh-worst-class", FRESH, columns=MAIN)
 def by_label_saves_the_class(runs: Evidence) -> list[Case]:
     return [gain_in(runs, "worst_class", "by-label", "0.5")]
 
 
-@claim("fresh-cifar", FRESH)
+@claim("fresh-cifar", FRESH, columns=MAIN)
 def selection_beats_sgd(runs: Evidence) -> list[Case]:
     return [
         gain(f"{label}, {epoch}", accuracy(runs, name=name), accuracy(runs, measure, name="sgd"))

@@ -66,7 +66,7 @@ confirmation-convex:
 
 # The setting of table4-long. A run takes about a quarter of an hour.
 starvation:
-  title: "How often does MKL-SGD stop learning a class of CIFAR-10?"
+  title: "How often does MKL-SGD fail to learn a class of CIFAR-10?"
   dataset: cifar10
   noise: directed
   eps: 0.2

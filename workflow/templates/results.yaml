@@ -68,6 +68,7 @@ table4-long:
     - &best-epoch The best epoch is picked on the test set, so it bounds what early stopping could give.
 starvation:
   footnotes:
+    - The experiment starvation trains for 200 epochs with directed noise, on fresh seeds.
     - Test accuracy is in percent, and a gain is over SGD with the same seeds. A class is lost if its accuracy ends below 5%.
     - >-
       one-pass is MKL-SGD 0.5 whose BatchNorm sees the whole batch, since it steps on the forward pass that it

@@ -9,8 +9,8 @@ from robust_sgd.analysis.cases import Case, more_often, observed
 from robust_sgd.analysis.claims import Claim, claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed
-from robust_sgd.analysis.network_plots import draw_curves
-from robust_sgd.analysis.network_tables import accuracy_table, curve_table
+from robust_sgd.analysis.network_plots import draw_curves, with_notes
+from robust_sgd.analysis.network_tables import accuracy_table, curve_table, missing_note
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
@@ -27,10 +27,15 @@ CLASSES = ("plane", "car", "bird", "cat", "deer", "dog", "frog", "horse", "ship"
 
 
 def table_with_classes(evidence: Evidence) -> Table:
-    """The accuracy table, plus a column of per-class accuracies with semicolons between seeds."""
+    """The accuracy table, with each run's seed and per-class accuracies between semicolons."""
     table, cells = accuracy_table(evidence), evidence.cells
     by_class = ["; ".join(" ".join(map(str, run)) for run in c.rows.class_accuracy) for c in cells]
-    tidy = table.tidy.assign(class_accuracy=by_class, scale=[cell.scale for cell in cells])
+    tidy = table.tidy.assign(
+        class_accuracy=by_class,
+        scale=[cell.scale for cell in cells],
+        run_seeds=[";".join(map(str, cell.rows.seed)) for cell in cells],
+        note=missing_note(evidence, cells),
+    )
     return table._replace(tidy=tidy)
 
 
@@ -39,16 +44,18 @@ def draw_classes(table: pd.DataFrame) -> Drawing:
     figure, [grid] = style.panels(1, len(panels), 6, 1 + 0.2 * table.n.sum() / len(panels))
     for axes, (eps, cells) in zip(grid, panels, strict=True):
         runs = {
-            f"{cell.method}{' ‡' * cell.outdated}, run {number}": run.split()
+            f"{cell.method}{' ‡' * cell.outdated}, seed {seed or 'not run'}": run.split()
             for cell in cells.itertuples()
-            for number, run in enumerate(cell.class_accuracy.split(";"), 1)
+            for seed, run in zip(
+                cell.run_seeds.split(";"), cell.class_accuracy.split(";"), strict=True
+            )
         }
         values = pd.DataFrame.from_dict(runs, "index").reindex(columns=range(len(CLASSES)))
         style.draw_numbers(axes, values.astype(float).set_axis(CLASSES, axis=1), "{:.0f}", (0, 100))
         style.scale_title(axes, f"Test accuracy by class (%), ε = {eps:g}", cells.scale.iloc[0])
         axes.set_xlabel("True class")
-    grid[0].set_ylabel("Method and run")
-    return Drawing(figure, "A white cell is a class that the run has lost.")
+    grid[0].set_ylabel("Method and seed")
+    return Drawing(figure, with_notes(f"A class below {STARVED_BELOW}% counts as lost.", table))
 
 
 def plain_runs(runs: pd.DataFrame) -> pd.DataFrame:

@@ -48,6 +48,7 @@ CLASS_CURVES: CurveReaders = {
 CLASS_CURVE_NAMES = {
     "test_accuracy": CURVE_NAMES["test_accuracy"],
     "worst_class": "Worst class's accuracy (%)",
+    "starved_classes": f"Lost classes (below {STARVED_BELOW}%)",
 }
 
 
@@ -67,7 +68,7 @@ def lost_class_table(evidence: Evidence) -> Table:
     lines: dict[str, Line] = {
         "accuracy": our_value,
         "gain": gain_line(cells),
-        "best epoch": lambda cell: unless_nan(cell.rows.best_accuracy.mean(), ".2f"),
+        "at its best epoch": lambda cell: unless_nan(cell.rows.best_accuracy.mean(), ".2f"),
         "mean worst class": lambda cell: unless_nan(cell.rows.worst_class.mean(), ".1f"),
         "runs that lose a class": runs_with_a_lost_class,
     }

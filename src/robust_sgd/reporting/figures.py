@@ -22,7 +22,7 @@ STYLES: list[Any] = ["default", STYLE]  # "default" keeps a user's matplotlibrc 
 UNDATED = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 """By format, the metadata to leave out, so that equal figures have equal bytes."""
 TEXT_COLUMNS = ["column", "noise", "keep", "variant", "scale", "note", "method", "base", "panel"]
-TEXT_COLUMNS += ["by_seed", "class_accuracy"]
+TEXT_COLUMNS += ["by_seed", "class_accuracy", "run_seeds"]
 
 
 def read_tidy(files: ResultFiles) -> pd.DataFrame:

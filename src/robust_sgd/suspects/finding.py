@@ -131,7 +131,7 @@ def from_probabilities(probabilities: Any, written: NDArray[Any]) -> pd.DataFram
     with threadpool_limits(1):
         verdict = judge([chances], labels)
     lines = ranked(verdict, written, names, None)
-    summary = findings(verdict, labels, names, "A better model is needed.")
+    summary = findings(verdict, labels, names, "A better model may help.")
     lines.attrs = {"summary": "\n".join(summary), "can_tell": verdict.can_tell}
     return lines
 
@@ -193,7 +193,7 @@ def advice(features: Features, encoder: str | None) -> str:
         return f"Pixels say little. Try --encoder {IMAGE_ENCODER}."
     if not encoder and features.texts and not features.images:
         return f"For the texts, try --encoder {TEXT_ENCODER}."
-    return "It needs more rows, or features that say more about the class."
+    return "More rows may help, or features that say more about the class."
 
 
 def check_sizes(source: str, rows: int, classes: int, columns: int) -> None:

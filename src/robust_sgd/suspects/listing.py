@@ -54,8 +54,9 @@ def findings(verdict: Verdict, labels: Integers, names: NDArray[Any], advice: st
     if not verdict.can_tell:
         return [
             *lines,
-            "The check cannot tell which labels are wrong, since they are predicted too poorly or "
-            f"from too few rows. No row is flagged, yet many may be wrong. {advice}",
+            "The check cannot tell which labels are wrong. Either they are predicted too poorly, "
+            "or so many are wrong in the same way that the classes seem to overlap. No row is "
+            f"flagged, yet many may be wrong, so check the list's first rows by hand. {advice}",
         ]
     flagged = verdict.flagged
     count, verb = int(flagged.sum()), by_count(int(flagged.sum()), "is", "are")

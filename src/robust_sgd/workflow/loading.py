@@ -21,7 +21,7 @@ def load_records(name: str, config_file: Place = None, directory: Place = None) 
     published ones. Nothing is computed. `config_file` and `directory` are as on the command line.
 
     >>> runs = load_records("table2")
-    >>> len(runs.query("eps == 0.3 and column == '0.7' and model == 'linear'"))
+    >>> len(runs.query("eps == 0.3 and name == '0.7'"))
     5
     """
     return rows_of(name, config_file, directory).drop(columns=NOT_SCALAR, errors="ignore")

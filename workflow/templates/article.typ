@@ -33,27 +33,28 @@
 {% set clean, span = case("confirm-clean", "for"), case("confirm-step-sizes", "for") %}
 {% set both, filter = case("fresh-collapse", "for", "with selection"), case("confirm-clustering", "for") %}
 {% set _ = case("confirm-combined", "undecided") %}
-{% set _ = claim("cifar-medium-starvation", "holds"), claim("mkl-theorem2", "fails") %}
+{% set _, alone = claim("mkl-theorem2", "fails"), case("fresh-collapse", "for", "without selection") %}
+{% set worst, cure = case("confirm-starvation", "for"), case("confirm-by-label", "for") %}
 {% set _ = claim("mkl-table2", "mixed"), claim("mkl-table3", "fails") %}
 {% set frozen = case("pretrained-mkl", "against", "heavy directed 0.4") %}
 *Abstract.* Stochastic gradient descent (SGD) suffers from wrong labels and from badly chosen learning
 rates. We replicate a published remedy for each. MKL-SGD (Shah and others, 2020) trains on the samples of
 each batch with the lowest loss. aProx (Asi and Duchi, 2019) caps each step according to the current loss.
-After exploring, we specified our main tests and then ran them on ten new seeds. On MNIST
-with 40% of each digit labelled as one other digit, MKL-SGD beats SGD with a tuned learning rate by
-{{ directed.effect() }} points of test accuracy (95% confidence interval {{ directed.interval() }}), and
-most of its authors' accuracies for that noise replicate. With 40% random labels it shows no gain ({{ random.theirs() }}%
-against {{ random.ours() }}%), and our accuracies are far above its authors'. On clean labels it loses
-{{ clean.effect() }} points ({{ clean.interval() }}). On least squares, the learning rates that work span
-{{ span.ours(0) }} orders of magnitude with aProx, and {{ span.theirs(0) }} with SGD. Combining the
-two methods is unreliable: on MNIST with wrong labels and very large learning rates, accuracy fell to chance
-on {{ both.effect(0) }} of the {{ both.seeds() }} seeds. We also propose a filter that clusters the
-network's predictions, and drops the labels that disagree with their cluster. With 45% of each digit
-labelled as the next digit, it reaches {{ filter.ours() }}%. A simpler filter, which trusts the predicted
-class, reaches {{ filter.theirs() }}%. Three further findings are less certain. In small CIFAR-10
-experiments with three seeds, MKL-SGD stops learning one class altogether. On a pretrained model's features
-it has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematically wrong labels. And we give a
-counterexample to the main theorem on MKL-SGD's robustness; the authors have not confirmed it.
+After exploring, we specified eight main tests and then ran them on new seeds. On MNIST
+with systematic noise, in which 40% of each digit is labelled as one other digit, MKL-SGD beats SGD with a tuned learning rate by
+{{ directed.effect() }} points of test accuracy (95% confidence interval {{ directed.interval() }}). Most of its
+authors' table for that noise replicates, but their table for random noise does not. With 40% random labels, MKL-SGD reaches
+{{ random.theirs() }}% and tuned SGD {{ random.ours() }}%. On clean labels MKL-SGD loses
+{{ clean.effect() }} points ({{ clean.interval() }}). With a small network and noisy labels on CIFAR-10, it can fail to learn a class
+at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {{ worst.ours() }}%. A variant that compares losses only within
+each label learns every class, and beats MKL-SGD by {{ cure.effect() }} points ({{ cure.interval() }}). On least squares, the learning rates that converge span
+{{ span.ours(0) }} orders of magnitude with aProx, and {{ span.theirs(0) }} with SGD. But on MNIST with wrong labels and very
+large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds, and still on
+{{ both.effect(0) }} when combined with MKL-SGD. We also propose a filter that sorts the samples into one cluster
+for each class by their predicted probabilities, and drops those whose label names another class. With 45% systematic noise on MNIST, it
+reaches {{ filter.ours() }}%, and {{ filter.theirs() }}% without the clustering. Two findings were not among the main tests. On pretrained
+DINOv2 features, MKL-SGD has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematic noise. And the
+theorem that outliers mislead MKL-SGD less than SGD fails if the outliers cancel each other.
 {% endcall %}
 ])
 
@@ -166,8 +167,8 @@ chosen after we had seen the data, and none is corrected for their number.
     table.hline(),
   ),
   caption: [The primary claims. Effects are in points of test accuracy, but for least squares in orders of
-    magnitude, measured on a grid of half an order; where all seeds tie, the interval has no width. A claim that is not tested counts as $p = 1$ in the
-    correction.],
+    magnitude, measured on a grid of half an order; where all seeds tie, the interval has no width. The CIFAR-10 claims are at reduced scale,
+    on eight seeds, and the others have ten.],
 ) <primary>
 
 = Results
@@ -234,34 +235,45 @@ MKL-SGD with $k = 2$ ends at a mean distance of {{ closer.ours(2) }} from the tr
 closer. The paper does not say which it did.
 {% endcall %}
 
-== MKL-SGD can stop learning a class
+== MKL-SGD can fail to learn a class
 
 {% call passage() %}
-{% set lost = claim("cifar-medium-starvation", "holds") %}
-{% set mean, back = case("cifar-medium", "undecided"), claim("long-recovery", "mixed") %}
-{% set stopped = case("long-early-stopping", "against") %}
-On CIFAR-10, a high loss marks a hard class as well as a wrong label. The images of such a class are rarely
-kept, so the network does not learn them, and their losses stay high. With all 50,000 images and 20% directed
-noise, keeping half of each batch left one class below 5% accuracy in {{ lost.for }} of {{ lost.all }} runs
-(@lost). The overall accuracy hides this: it is {{ mean.ours() }}%, against {{ mean.theirs() }}% for SGD.
-Longer training does not always help. Of {{ back.all }} classes that our smaller network had lost after 20
-epochs, {{ back.for }} came back within the paper's 200. In those runs MKL-SGD ended at
-{{ stopped.ours() }}%, below the {{ stopped.theirs() }}% of SGD's best epoch on the test set.
+{% set worst, back = case("confirm-starvation", "for"), claim("fresh-recovery", "mixed") %}
+{% set lost, sgd = case("fresh-lost-class", "for", "MKL-SGD"), case("fresh-lost-class", "for", "SGD") %}
+{% set medium = claim("cifar-medium-starvation", "holds") %}
+A high loss marks a class that has fallen behind as well as a wrong label. The images of such a class are rarely
+kept, so the network does not learn them, and their losses stay high. We call a class _lost_ if its test accuracy is
+below 5%. We trained five convolutions on 10,000 CIFAR-10 images with 20% directed noise, for the paper's 200 epochs.
+Keeping half of each batch, MKL-SGD ended with a lost class on {{ lost.effect(0) }} of {{ lost.seeds() }} fresh seeds, and SGD
+on {{ sgd.effect(0) }}. Its worst class averages {{ worst.theirs() }}%, against {{ worst.ours() }}% for SGD, a gap of
+{{ worst.effect() }} points ({{ worst.interval() }}). Long training seldom helps: of the {{ back.all }}
+classes that were lost after 20 epochs, {{ back.for }} came back (@lost). Which class is lost depends on the seed. The narrow
+ResNet-18, after 20 epochs on all 50,000 images, also lost one in {{ medium.for }} of {{ medium.all }} runs.
 {% endcall %}
 
-#plot({{ figure("table4-medium") }}, 78%)[
-  On CIFAR-10, every run of MKL-SGD that keeps half of each batch loses a class, and no run of another method does.
+#plot({{ figure("starvation-curves") }}, 100%)[
+  On CIFAR-10, MKL-SGD ends above SGD overall (left), which hides a lost class (middle and right). Ranking by label learns every
+  class. The column one-pass is MKL-SGD whose BatchNorm sees the whole batch.
 ] <lost>
 
 {% call passage() %}
-{% set worst = case("long-worst-class", "undecided") %}
+{% set gain, worst = case("confirm-by-label", "for"), case("fresh-worst-class", "for") %}
+{% set _ = case("fresh-lost-class", "for", "by label"), case("fresh-cifar", "against", "MKL-SGD, best epoch") %}
+{% set last = case("fresh-cifar", "for", "MKL-SGD, last epoch") %}
+{% set best = case("fresh-cifar", "undecided", "by label, best epoch") %}
 {% set mkl, cure = case("human-mkl", "against"), case("human-by-label", "for") %}
-{% set _ = claim("confirm-starvation", "not tested"), claim("confirm-by-label", "not tested") %}
-Ranking by label keeps the same share of every label, and so breaks this loop. In the long runs its worst
-class averages {{ worst.ours() }}%, against {{ worst.theirs() }}% for MKL-SGD, though three seeds leave that
-gain undecided. On CIFAR-10N's noisiest labels, MKL-SGD reaches {{ mkl.ours() }}%, SGD
-{{ mkl.theirs() }}%, and ranking by label {{ cure.ours() }}%. All of this section is exploratory: its two
-primary claims have not been run.
+Ranking by label keeps the same share of every label, and so breaks this loop. It lost no class on any seed, and its
+worst class averages {{ worst.ours() }}%. Overall it reaches {{ gain.ours() }}%, which is {{ gain.effect() }} points above
+MKL-SGD ({{ gain.interval() }}). Both beat SGD's last epoch, at {{ last.theirs() }}%. But SGD's best epoch on the test set,
+which bounds what early stopping could give, has {{ best.theirs() }}%: above MKL-SGD, and level with ranking by label. On
+CIFAR-10N's noisiest labels, where every method stops early, MKL-SGD reaches {{ mkl.ours() }}%, SGD
+{{ mkl.theirs() }}%, and ranking by label {{ cure.ours() }}%.
+{% endcall %}
+
+{% call passage() %}
+{% set _ = claim("fresh-one-pass", "not tested"), claim("fresh-second-pass", "not tested") %}
+Like the authors' notebook, we select in one forward pass and step on a second. With BatchNorm, that differs from using one
+pass for both. Our one-pass runs also start without a class, but too few have finished to say whether they recover it more often.
 {% endcall %}
 
 == A label filter needs no kept fraction
@@ -371,7 +383,7 @@ when the errors share a direction.
 
 The paper's Lemma 2 and Corollary 1, and one rate of convergence in the talk, also fail as printed, and hold
 in our checks under a further condition. The project's errata list all repairs. A language model derived these
-counterexamples, and code checks them. The authors have not confirmed them.
+counterexamples, and code checks them. We have not asked the authors.
 {% endcall %}
 
 = Discussion
@@ -387,7 +399,7 @@ The paper's tables also disagree with each other: its summary's MNIST column is 
 fraction that it names.
 
 *What we cannot say.* Our CIFAR-10 runs are too small to confirm or refute the paper's, and a larger network
-may recover a lost class. Our confirmed findings on networks rest on one small network on MNIST. We
+may recover a lost class. Our confirmed findings on networks rest on one small network on MNIST, and one on CIFAR-10. We
 tried one pretrained model, whose features separate CIFAR-10's classes very well, and did not fine-tune it.
 
 *What a practitioner should do.* If labels may be wrong, start from pretrained features where good ones exist. Otherwise first lower the learning rate and stop early, which

@@ -40,21 +40,22 @@
 *Abstract.* Stochastic gradient descent (SGD) suffers from wrong labels and from badly chosen learning
 rates. We replicate a published remedy for each. MKL-SGD (Shah and others, 2020) trains on the samples of
 each batch with the lowest loss. aProx (Asi and Duchi, 2019) caps each step according to the current loss.
-After exploring, we specified eight main tests and then ran them on new seeds. On MNIST
+After exploring, we specified eight main hypotheses and then tested them on new seeds. On MNIST
 with systematic noise, in which 40% of each digit is labelled as one other digit, MKL-SGD beats SGD with a tuned learning rate by
-{{ directed.effect() }} points of test accuracy (95% confidence interval {{ directed.interval() }}). Most of its
-authors' table for that noise replicates, but their table for random noise does not. With 40% random labels, MKL-SGD reaches
+{{ directed.effect() }} points of test accuracy (95% confidence interval {{ directed.interval() }}). We reproduce most of its
+authors' accuracies for that noise, but ours for random noise are far higher than theirs. With 40% random labels, MKL-SGD reaches
 {{ random.theirs() }}% and tuned SGD {{ random.ours() }}%. On clean labels MKL-SGD loses
 {{ clean.effect() }} points ({{ clean.interval() }}). With a small network and noisy labels on CIFAR-10, it can fail to learn a class
 at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {{ worst.ours() }}%. A variant that compares losses only within
 each label learns every class, and beats MKL-SGD by {{ cure.effect() }} points ({{ cure.interval() }}). On least squares, the learning rates that converge span
 {{ span.ours(0) }} orders of magnitude with aProx, and {{ span.theirs(0) }} with SGD. But on MNIST with wrong labels and very
 large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds, and still on
-{{ both.effect(0) }} when combined with MKL-SGD. We also propose a filter that sorts the samples into one cluster
-for each class by their predicted probabilities, and drops those whose label names another class. With 45% systematic noise on MNIST, it
-reaches {{ filter.ours() }}%, and {{ filter.theirs() }}% without the clustering. Two findings were not among the main tests. On pretrained
-DINOv2 features, MKL-SGD has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematic noise. And the
-theorem that outliers mislead MKL-SGD less than SGD fails if the outliers cancel each other.
+{{ both.effect(0) }} when combined with MKL-SGD. We also propose a filter that infers each sample's class by clustering the
+predicted probabilities, and drops the sample if its label disagrees. With 45% systematic noise on MNIST, it
+reaches {{ filter.ours() }}%, against {{ filter.theirs() }}% if it simply takes the most probable class. In an exploratory study on pretrained
+DINOv2 features, MKL-SGD has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematic noise. Finally,
+MKL-SGD's authors state a theorem that outliers mislead it less than SGD. We give a counterexample, in which the
+outliers' gradients cancel.
 {% endcall %}
 ])
 
@@ -247,7 +248,7 @@ below 5%. We trained five convolutions on 10,000 CIFAR-10 images with 20% direct
 Keeping half of each batch, MKL-SGD ended with a lost class on {{ lost.effect(0) }} of {{ lost.seeds() }} fresh seeds, and SGD
 on {{ sgd.effect(0) }}. Its worst class averages {{ worst.theirs() }}%, against {{ worst.ours() }}% for SGD, a gap of
 {{ worst.effect() }} points ({{ worst.interval() }}). Long training seldom helps: of the {{ back.all }}
-classes that were lost after 20 epochs, {{ back.for }} came back (@lost). Which class is lost depends on the seed. The narrow
+classes that were lost after 20 epochs, {{ back.for }} came back, but no run recovered its last one (@lost). Which class is lost depends on the seed. The narrow
 ResNet-18, after 20 epochs on all 50,000 images, also lost one in {{ medium.for }} of {{ medium.all }} runs.
 {% endcall %}
 
@@ -273,7 +274,8 @@ CIFAR-10N's noisiest labels, where every method stops early, MKL-SGD reaches {{ 
 {% call passage() %}
 {% set _ = claim("fresh-one-pass", "not tested"), claim("fresh-second-pass", "not tested") %}
 Like the authors' notebook, we select in one forward pass and step on a second. With BatchNorm, that differs from using one
-pass for both. Our one-pass runs also start without a class, but too few have finished to say whether they recover it more often.
+pass for both. Our one-pass runs also start with a lost class. Some recover it and some do not, and we have not yet
+run all the seeds that will test whether the second pass matters.
 {% endcall %}
 
 == A label filter needs no kept fraction

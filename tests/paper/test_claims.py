@@ -343,15 +343,13 @@ def test_a_primary_claim_can_hold_fail_or_stay_open(workspace, id, leads, verdic
     assert verdict_on(workspace, id, leading_by(id, leads)) == verdict
 
 
-@pytest.mark.parametrize(("one_pass", "verdict"), [(True, "holds"), (False, "not tested")])
-def test_a_primary_claim_waits_for_each_run_it_compares_and_no_other(workspace, one_pass, verdict):
+def test_a_primary_claim_waits_for_all_its_seeds(workspace):
     id, leading = "confirm-by-label", leading_by("confirm-by-label", (4, 5))
 
     def outcome(spec):
-        is_missing = (spec.column, spec.seed, spec.one_pass) == ("0.5", 1003, one_pass)
-        return None if is_missing else leading(spec)
+        return None if spec.seed == 1003 else leading(spec)
 
-    assert verdict_on(workspace, id, outcome) == verdict
+    assert verdict_on(workspace, id, outcome) == "not tested"
 
 
 def test_a_lead_that_is_significant_alone_need_not_survive_holms_correction(workspace):

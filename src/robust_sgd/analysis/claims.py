@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from robust_sgd.analysis.cases import SIGNIFICANCE, Case
 from robust_sgd.analysis.evidence import Evidence
@@ -33,12 +33,10 @@ class Claim(NamedTuple):
     """Whether the claim is a single pre-registered t test. All other claims are exploratory."""
     needs_majority: bool = False
     """If true, a claim with cases against it fails unless more cases are for it than against."""
-    columns: tuple[str, ...] = ()
-    """If given, the claim compares only these columns, and waits for no other's runs."""
 
     def judge(self, evidence: Mapping[str, Evidence]) -> Judgement:
         for name in self.needs:
-            found = evidence[name].sources(self.columns) if name in evidence else [None]
+            found = [job.source for job in evidence[name].jobs] if name in evidence else [None]
             if not (any(found) if self.partial else all(found)):
                 return Judgement(lacks=name)
         try:
@@ -56,7 +54,7 @@ class Claim(NamedTuple):
         return "holds" if support == len(cases) else "holds with conditions"
 
 
-def claim(id: str, *needs: str, **options: Any) -> Callable[[Examine], Claim]:
+def claim(id: str, *needs: str, **options: bool) -> Callable[[Examine], Claim]:
     """Return a decorator that turns a function from evidence to cases into a `Claim`."""
     return lambda examine: Claim(id, needs, examine, **options)
 

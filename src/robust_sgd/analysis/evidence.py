@@ -49,14 +49,9 @@ class Evidence:
         """The experiment's network runs, or its sets of convex trials. Each gives one record."""
         return [*self.runs, *self.trial_sets]
 
-    def sources(self, columns: Sequence[str] = ()) -> list[str | None]:
-        """Where each job's record is from, or None if it has none. `columns` narrows the jobs."""
-        jobs = [run for run in self.runs if run.name in columns] if columns else self.jobs
-        return [job.source for job in jobs]
-
     @property
     def complete(self) -> bool:
-        return all(self.sources())
+        return all(job.source for job in self.jobs)
 
     def finished(self) -> Self:
         """The same evidence without the network runs that have no record."""
@@ -81,6 +76,11 @@ class Evidence:
     def cells(self) -> list[Cell]:
         """The table's cells. A tuned column has only that of its best settings."""
         return list(map(picked, self.searches))
+
+    @property
+    def tried_cells(self) -> list[Cell]:
+        """The cells of all settings that the tuned columns tried."""
+        return [cell for search in self.searches for cell in search if cell.column.tunes]
 
     @property
     def stale_records(self) -> list[Path]:

@@ -123,8 +123,7 @@ def value_at(curve: Curve, epoch: int) -> float:
 
 
 def missing_note(evidence: Evidence, cells: Sequence[Cell]) -> str:
-    tried = [cell for search in evidence.searches for cell in search if cell.column.tunes]
-    cells = tried + [cell for cell in cells if not cell.pick]
+    cells = evidence.tried_cells + [cell for cell in cells if not cell.pick]
     runs, finished = sum(len(cell.runs) for cell in cells), sum(len(cell.rows) for cell in cells)
     if finished == runs:
         return ""

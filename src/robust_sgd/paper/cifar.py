@@ -10,7 +10,7 @@ from robust_sgd.analysis.claims import Claim, claim
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed
 from robust_sgd.analysis.network_plots import draw_curves, with_notes
-from robust_sgd.analysis.network_tables import accuracy_table, curve_table, missing_note
+from robust_sgd.analysis.network_tables import accuracy_table, curve_table, missing_note, tidy_cells
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
@@ -26,17 +26,20 @@ SMALLER = ("table4-small", "table4-medium")
 CLASSES = ("plane", "car", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck")
 
 
-def table_with_classes(evidence: Evidence) -> Table:
-    """The accuracy table, with each run's seed and per-class accuracies between semicolons."""
-    table, cells = accuracy_table(evidence), evidence.cells
+def tidy_classes(evidence: Evidence) -> pd.DataFrame:
+    """A row for each cell, with its runs' seeds and per-class accuracies between semicolons."""
+    cells = evidence.cells
     by_class = ["; ".join(" ".join(map(str, run)) for run in c.rows.class_accuracy) for c in cells]
-    tidy = table.tidy.assign(
+    return tidy_cells(cells).assign(
         class_accuracy=by_class,
         scale=[cell.scale for cell in cells],
         run_seeds=[";".join(map(str, cell.rows.seed)) for cell in cells],
         note=missing_note(evidence, cells),
     )
-    return table._replace(tidy=tidy)
+
+
+def table_with_classes(evidence: Evidence) -> Table:
+    return accuracy_table(evidence)._replace(tidy=tidy_classes(evidence))
 
 
 def draw_classes(table: pd.DataFrame) -> Drawing:

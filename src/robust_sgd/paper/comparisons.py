@@ -24,6 +24,12 @@ def accuracy(evidence: Evidence, measure: str = "test_accuracy", **settings: Any
     return by_seed(runs_where(evidence.frame, **settings), measure)
 
 
+def gain_in(runs: Evidence, measure: str, name: str, other: str, **settings: Any) -> Case:
+    """Test whether the column `name` scores above `other` in a measure, such as `worst_class`."""
+    ours, theirs = (accuracy(runs, measure, name=each, **settings) for each in (name, other))
+    return gain(measure.replace("_", " "), ours, theirs)
+
+
 def setting_name(variant: str, eps: float) -> str:
     if not variant:
         return f"ε = {eps:g}"

@@ -14,7 +14,7 @@ from robust_sgd.analysis.network_plots import draw_by_method
 from robust_sgd.analysis.network_tables import accuracy_table_with_gains
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
-from robust_sgd.paper.comparisons import COLLAPSED, STARVED_BELOW, accuracy, gains
+from robust_sgd.paper.comparisons import COLLAPSED, gain_in, gains
 
 DRAWN = {
     "SGD": "SGD",
@@ -50,13 +50,12 @@ def clustering(runs: Evidence) -> list[Case]:
     return gains(rows_where(runs.frame, variant="pair"), ["auto"], ["no-clustering"])
 
 
-@claim("confirm-starvation", "starvation", primary=True, columns=("sgd", "0.5"))
+@claim("confirm-starvation", "starvation", primary=True)
 def starvation(runs: Evidence) -> list[Case]:
-    sgd, mkl = (accuracy(runs, "worst_class", name=name) for name in ("sgd", "0.5"))
-    return [gain("ε = 0.2", sgd, mkl)]
+    return [gain_in(runs, "worst_class", "sgd", "0.5")]
 
 
-@claim("confirm-by-label", "starvation", primary=True, columns=("by-label", "0.5"))
+@claim("confirm-by-label", "starvation", primary=True)
 def by_label(runs: Evidence) -> list[Case]:
     return gains(runs.frame, ["by-label"], ["0.5"])
 
@@ -108,13 +107,6 @@ def other_baselines(runs: Evidence) -> list[Case]:
 @claim("fresh-auto", "confirmation")
 def auto_and_rivals(runs: Evidence) -> list[Case]:
     return gains(runs.frame, ["auto"], ["0.6", "elr"])
-
-
-@claim("fresh-one-pass", "starvation")
-def starves_in_one_pass(runs: Evidence) -> list[Case]:
-    worst = accuracy(runs, "worst_class", name="one-pass")
-    lost = worst < STARVED_BELOW
-    return [observed("ε = 0.2", lost.any(), lost.sum(), worst)]
 
 
 RESULTS = [Result.of("confirmation", accuracy_table_with_gains, draw_main_figure, typeset=True)]

@@ -1,4 +1,4 @@
-"""How often MKL-SGD stops learning a class of CIFAR-10, and whether the class comes back.
+"""How often MKL-SGD fails to learn a class of CIFAR-10, and whether the class comes back.
 
 The primary claims about the same runs are in `confirmation.py`.
 """
@@ -25,11 +25,10 @@ from robust_sgd.analysis.network_tables import (
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table, unless_nan
-from robust_sgd.paper.cifar import CLASSES, draw_classes, table_with_classes
-from robust_sgd.paper.comparisons import STARVED_BELOW, accuracy
+from robust_sgd.paper.cifar import CLASSES, draw_classes, tidy_classes
+from robust_sgd.paper.comparisons import STARVED_BELOW, accuracy, gain_in
 
 FRESH, LONG = "starvation", "table4-long"
-MAIN = ("sgd", "0.5", "by-label")
 SHORT_RUN = 20
 """The epoch count of `table4-small` and `table4-medium`, where MKL-SGD fails to learn a class."""
 
@@ -73,7 +72,7 @@ def lost_class_table(evidence: Evidence) -> Table:
         "runs that lose a class": runs_with_a_lost_class,
     }
     sheet = sheet_of_lines(cells, lines, reading_notes(cells) + caveats(evidence))
-    return table_with_classes(evidence)._replace(sheet=sheet)
+    return Table(tidy_classes(evidence), sheet, cells)
 
 
 def classes_come_back(evidence: Evidence) -> list[Case]:
@@ -88,10 +87,10 @@ def classes_come_back(evidence: Evidence) -> list[Case]:
 
 
 recovery = Claim("long-recovery", (LONG,), classes_come_back, partial=True)
-fresh_recovery = Claim("fresh-recovery", (FRESH,), classes_come_back, columns=MAIN)
+fresh_recovery = Claim("fresh-recovery", (FRESH,), classes_come_back)
 
 
-@claim("fresh-lost-class", FRESH, columns=MAIN)
+@claim("fresh-lost-class", FRESH)
 def only_plain_selection_loses_a_class(runs: Evidence) -> list[Case]:
     cases = []
     for label, name in {"MKL-SGD": "0.5", "SGD": "sgd", "by label": "by-label"}.items():
@@ -101,9 +100,11 @@ def only_plain_selection_loses_a_class(runs: Evidence) -> list[Case]:
     return cases
 
 
-def gain_in(runs: Evidence, measure: str, name: str, other: str) -> Case:
-    ours, theirs = (accuracy(runs, measure, name=each) for each in (name, other))
-    return gain(measure.replace("_", " "), ours, theirs)
+@claim("fresh-one-pass", FRESH)
+def one_pass_loses_a_class(runs: Evidence) -> list[Case]:
+    worst = accuracy(runs, "worst_class", name="one-pass")
+    lost = worst < STARVED_BELOW
+    return [observed("ε = 0.2", lost.any(), lost.sum(), worst)]
 
 
 @claim("fresh-second-pass", FRESH)
@@ -111,12 +112,12 @@ def second_pass_helps(runs: Evidence) -> list[Case]:
     return [gain_in(runs, each, "0.5", "one-pass") for each in ("test_accuracy", "worst_class")]
 
 
-@claim("fresh-worst-class", FRESH, columns=MAIN)
+@claim("fresh-worst-class", FRESH)
 def by_label_saves_the_class(runs: Evidence) -> list[Case]:
     return [gain_in(runs, "worst_class", "by-label", "0.5")]
 
 
-@claim("fresh-cifar", FRESH, columns=MAIN)
+@claim("fresh-cifar", FRESH)
 def selection_beats_sgd(runs: Evidence) -> list[Case]:
     return [
         gain(f"{label}, {epoch}", accuracy(runs, name=name), accuracy(runs, measure, name="sgd"))

@@ -34,7 +34,7 @@ from robust_sgd.analysis.network_tables import (
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table, unless_nan
-from robust_sgd.paper.comparisons import STARVED_BELOW, accuracy, gains
+from robust_sgd.paper.comparisons import STARVED_BELOW, accuracy, gain_in, gains
 from robust_sgd.paper.printed import printed_table
 from robust_sgd.training.methods import ORACLE, SGD
 
@@ -128,10 +128,7 @@ def by_label_pays(evidence: Evidence) -> list[Case]:
 
 @claim("long-worst-class", NAME, partial=True)
 def by_label_saves_the_class(evidence: Evidence) -> list[Case]:
-    worst = (
-        accuracy(evidence, "worst_class", variant="curves", name=n) for n in ("by-label", "0.5")
-    )
-    return [gain("ε = 0.2", *worst)]
+    return [gain_in(evidence, "worst_class", "by-label", "0.5", variant="curves")]
 
 
 RESULTS = [Result.of(NAME, gain_table, draw_gains, typeset=True)]

@@ -1,6 +1,7 @@
 import pytest
 
 from robust_sgd.cells.lookup import find_cell, runs_of_seed
+from robust_sgd.cli.choosing import chosen
 from robust_sgd.common.errors import UserError
 from robust_sgd.workflow.options import Options
 from robust_sgd.workflow.plan import Plan
@@ -78,6 +79,12 @@ def test_a_cheap_cell_works_offline_in_a_fresh_clone(built, tmp_path):
 )
 def test_cells_are_found_however_they_are_typed(workspace, table, eps, column, dataset, first_run):
     assert cell_of(workspace, table, eps, column, dataset).runs[0].spec.id.startswith(first_run)
+
+
+def test_a_table_without_a_cell_lists_its_cells(workspace):
+    plan = Plan(workspace, Options(only="digits"))
+    with pytest.raises(UserError, match=r"--eps 0.4 --column sgd \| 0.6 \| oracle"):
+        chosen(plan, eps=None, column=None, dataset=None, where=[])
 
 
 def test_a_cell_that_does_not_exist_gets_those_that_do(workspace):

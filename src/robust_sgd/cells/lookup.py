@@ -22,8 +22,7 @@ def network_cells(plan: Plan) -> list[Cell]:
         if evidence.runs:
             # A typeset table may pick its cells from several experiments, or add some.
             shown = catalogue.tabulate(result).cells if result.typeset else None
-            tried = [cell for search in evidence.searches for cell in search if cell.column.tunes]
-            return [cell for cell in shown or evidence.cells if cell.runs] + tried
+            return [cell for cell in shown or evidence.cells if cell.runs] + evidence.tried_cells
     tables = [name for name, each in catalogue.results.items() if each.typeset]
     raise UserError(f"Name one table of network runs, such as {', '.join(tables)}.")
 
@@ -55,16 +54,19 @@ def find_cell(plan: Plan, eps: str, column: str, dataset: str | None) -> Cell:
         for cell in cells:
             if (cell.spec.dataset, cell.spec.eps, cell.name.lower()) == place:
                 return cell
+    name, options = plan.wanted[0].name, options_of(cells, asked)
+    raise UserError(f"{name} has no cell at eps {eps}, column {column}. It has:{options}")
+
+
+def options_of(cells: list[Cell], assumed_dataset: str) -> str:
+    """List the command-line options that name each of the cells, with a line for each table row."""
     columns: dict[str, list[str]] = {}
     for cell in cells:
         row = f"--eps {cell.spec.eps:g}"
-        if datasets != [asked]:
+        if any(each.spec.dataset != assumed_dataset for each in cells):
             row = f"--dataset {cell.spec.dataset} {row}"
         columns.setdefault(row, []).append(repr(cell.name) if cell.variant else cell.name)
-    listed = "".join(f"\n  {row} --column {' | '.join(names)}" for row, names in columns.items())
-    raise UserError(
-        f"{plan.wanted[0].name} has no cell at eps {eps}, column {column}. It has:{listed}"
-    )
+    return "".join(f"\n  {row} --column {' | '.join(names)}" for row, names in columns.items())
 
 
 def runs_of_seeds(cell: Cell, wanted: int) -> list[Run]:

@@ -40,19 +40,20 @@
 *Abstract.* Stochastic gradient descent (SGD) suffers from wrong labels and from badly chosen learning
 rates. We replicate a published remedy for each. MKL-SGD (Shah and others, 2020) trains on the samples of
 each batch with the lowest loss. aProx (Asi and Duchi, 2019) caps each step according to the current loss.
-After exploring, we specified eight main hypotheses and then tested them on new seeds. On MNIST
+After exploring, we specified eight hypotheses and tested them on new seeds. Six were confirmed, and we mark the
+two that were inconclusive. On MNIST
 with systematic noise, in which 40% of each digit is labelled as one other digit, MKL-SGD beats SGD with a tuned learning rate by
 {{ directed.effect() }} points of test accuracy (95% confidence interval {{ directed.interval() }}). We reproduce most of its
 authors' accuracies for that noise, but ours for random noise are far higher than theirs. With 40% random labels, MKL-SGD reaches
-{{ random.theirs() }}% and tuned SGD {{ random.ours() }}%. On clean labels MKL-SGD loses
-{{ clean.effect() }} points ({{ clean.interval() }}). With a small network and noisy labels on CIFAR-10, it can fail to learn a class
+{{ random.theirs() }}% and tuned SGD {{ random.ours() }}% (inconclusive). On clean labels MKL-SGD loses
+{{ clean.effect() }} points ({{ clean.interval() }}). On CIFAR-10, with a small network and 20% systematic noise, it can fail to learn a class
 at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {{ worst.ours() }}%. A variant that compares losses only within
 each label learns every class, and beats MKL-SGD by {{ cure.effect() }} points ({{ cure.interval() }}). On least squares, the learning rates that converge span
 {{ span.ours(0) }} orders of magnitude with aProx, and {{ span.theirs(0) }} with SGD. But on MNIST with wrong labels and very
-large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds, and still on
-{{ both.effect(0) }} when combined with MKL-SGD. We also propose a filter that infers each sample's class by clustering the
-predicted probabilities, and drops the sample if its label disagrees. With 45% systematic noise on MNIST, it
-reaches {{ filter.ours() }}%, against {{ filter.theirs() }}% if it simply takes the most probable class. In an exploratory study on pretrained
+large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds. Whether adding MKL-SGD helps is
+inconclusive: it still fell on {{ both.effect(0) }}. We also propose a filter that clusters the samples by their
+predicted probabilities, and drops those whose label is not their cluster's. With 45% systematic noise on MNIST, it
+reaches {{ filter.ours() }}%, against {{ filter.theirs() }}% for a filter that drops the labels that the network contradicts. In an exploratory study on pretrained
 DINOv2 features, MKL-SGD has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematic noise. Finally,
 MKL-SGD's authors state a theorem that outliers mislead it less than SGD. We give a counterexample, in which the
 outliers' gradients cancel.
@@ -247,14 +248,14 @@ kept, so the network does not learn them, and their losses stay high. We call a 
 below 5%. We trained five convolutions on 10,000 CIFAR-10 images with 20% directed noise, for the paper's 200 epochs.
 Keeping half of each batch, MKL-SGD ended with a lost class on {{ lost.effect(0) }} of {{ lost.seeds() }} fresh seeds, and SGD
 on {{ sgd.effect(0) }}. Its worst class averages {{ worst.theirs() }}%, against {{ worst.ours() }}% for SGD, a gap of
-{{ worst.effect() }} points ({{ worst.interval() }}). Long training seldom helps: of the {{ back.all }}
-classes that were lost after 20 epochs, {{ back.for }} came back, but no run recovered its last one (@lost). Which class is lost depends on the seed. The narrow
+{{ worst.effect() }} points ({{ worst.interval() }}). Long training did not cure it (@lost). Some runs had lost
+several classes after 20 epochs, and {{ back.for }} of the {{ back.all }} lost classes came back, but never all of a run's. Which class is lost depends on the seed. The narrow
 ResNet-18, after 20 epochs on all 50,000 images, also lost one in {{ medium.for }} of {{ medium.all }} runs.
 {% endcall %}
 
 #plot({{ figure("starvation-curves") }}, 100%)[
   On CIFAR-10, MKL-SGD ends above SGD overall (left), which hides a lost class (middle and right). Ranking by label learns every
-  class. The column one-pass is MKL-SGD whose BatchNorm sees the whole batch.
+  class. With one forward pass instead of two (one-pass), most runs of MKL-SGD recover the class.
 ] <lost>
 
 {% call passage() %}
@@ -272,10 +273,14 @@ CIFAR-10N's noisiest labels, where every method stops early, MKL-SGD reaches {{ 
 {% endcall %}
 
 {% call passage() %}
-{% set _ = claim("fresh-one-pass", "not tested"), claim("fresh-second-pass", "not tested") %}
-Like the authors' notebook, we select in one forward pass and step on a second. With BatchNorm, that differs from using one
-pass for both. Our one-pass runs also start with a lost class. Some recover it and some do not, and we have not yet
-run all the seeds that will test whether the second pass matters.
+{% set lost = case("fresh-one-pass", "for") %}
+{% set overall = case("fresh-second-pass", "against", "test accuracy") %}
+{% set worst = case("fresh-second-pass", "against", "worst class") %}
+Whether the class stays lost depends on a detail. Like the authors' notebook, we select in one forward pass, and
+compute the gradient in a second pass over the kept samples. BatchNorm's statistics then come from those samples alone. If one pass
+over the whole batch serves for both, every run still loses a class at first, but most recover it: only {{ lost.effect(0) }} of
+{{ lost.seeds() }} end without one of the classes. The worst class then averages {{ worst.theirs() }}% instead of {{ worst.ours() }}%, and
+overall accuracy {{ overall.theirs() }}% instead of {{ overall.ours() }}%. Both differences are significant, but exploratory.
 {% endcall %}
 
 == A label filter needs no kept fraction
@@ -407,7 +412,7 @@ tried one pretrained model, whose features separate CIFAR-10's classes very well
 *What a practitioner should do.* If labels may be wrong, start from pretrained features where good ones exist. Otherwise first lower the learning rate and stop early, which
 was enough against random errors. If classes are confused systematically, prefer ELR or a label filter to
 MKL-SGD, since they cost nothing on clean labels. If the data come as a stream, so that only selection within
-a batch is possible, rank the losses by label and watch the accuracy of each class. The truncated step helps
+a batch is possible, rank the losses by label, and watch the accuracy of each class. The truncated step helps
 when the learning rate cannot be tuned, but do not rely on it if labels may be wrong.
 
 #heading(numbering: none)[References]

@@ -36,6 +36,7 @@
 {% set _, alone = claim("mkl-theorem2", "fails"), case("fresh-collapse", "for", "without selection") %}
 {% set worst, cure = case("confirm-starvation", "for"), case("confirm-by-label", "for") %}
 {% set _ = claim("mkl-table2", "mixed"), claim("mkl-table3", "fails") %}
+{% set _ = case("fresh-second-pass", "against", "worst class") %}
 {% set frozen = case("pretrained-mkl", "against", "heavy directed 0.4") %}
 *Abstract.* Stochastic gradient descent (SGD) suffers from wrong labels and from badly chosen learning
 rates. We replicate a published remedy for each. MKL-SGD (Shah and others, 2020) trains on the samples of
@@ -47,8 +48,8 @@ with systematic noise, in which 40% of each digit is labelled as one other digit
 authors' accuracies for that noise, but ours for random noise are far higher than theirs. With 40% random labels, MKL-SGD reaches
 {{ random.theirs() }}% and tuned SGD {{ random.ours() }}% (inconclusive). On clean labels MKL-SGD loses
 {{ clean.effect() }} points ({{ clean.interval() }}). On CIFAR-10, with a small network and 20% systematic noise, it can fail to learn a class
-at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {{ worst.ours() }}%. A variant that compares losses only within
-each label learns every class, and beats MKL-SGD by {{ cure.effect() }} points ({{ cure.interval() }}). On least squares, the learning rates that converge span
+at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {{ worst.ours() }}%. In an exploratory test, most runs learned the class late if BatchNorm also saw the discarded samples.
+A variant that compares losses only within each label learns every class, and beats MKL-SGD by {{ cure.effect() }} points ({{ cure.interval() }}). On least squares, the learning rates that converge span
 {{ span.ours(0) }} orders of magnitude with aProx, and {{ span.theirs(0) }} with SGD. But on MNIST with wrong labels and very
 large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds. Whether adding MKL-SGD helps is
 inconclusive: it still fell on {{ both.effect(0) }}. We also propose a filter that clusters the samples by their
@@ -276,10 +277,10 @@ CIFAR-10N's noisiest labels, where every method stops early, MKL-SGD reaches {{ 
 {% set lost = case("fresh-one-pass", "for") %}
 {% set overall = case("fresh-second-pass", "against", "test accuracy") %}
 {% set worst = case("fresh-second-pass", "against", "worst class") %}
-Whether the class stays lost depends on a detail. Like the authors' notebook, we select in one forward pass, and
-compute the gradient in a second pass over the kept samples. BatchNorm's statistics then come from those samples alone. If one pass
+Whether the class stays lost depends on a detail that the paper leaves open. Like the authors' notebook for MNIST, we select in one forward pass, and
+compute the gradient in a second pass over the kept samples. Our CIFAR-10 networks have BatchNorm, whose statistics then come from those samples alone. If one pass
 over the whole batch serves for both, every run still loses a class at first, but most recover it: only {{ lost.effect(0) }} of
-{{ lost.seeds() }} end without one of the classes. The worst class then averages {{ worst.theirs() }}% instead of {{ worst.ours() }}%, and
+{{ lost.seeds() }} runs end with a lost class. The worst class then averages {{ worst.theirs() }}% instead of {{ worst.ours() }}%, and
 overall accuracy {{ overall.theirs() }}% instead of {{ overall.ours() }}%. Both differences are significant, but exploratory.
 {% endcall %}
 
@@ -300,13 +301,18 @@ reaches {{ ablation.ours() }}%, the same filter without clustering {{ ablation.t
 {% endcall %}
 
 {% call passage() %}
+{% set large = case("auto-cifar", "for", "ε = 0.2, 50,000 images") %}
+{% set _ = case("auto-cifar", "undecided", "ε = 0.2, 5,000 images"), case("auto-cifar", "undecided", "ε = 0.4, 5,000 images") %}
 {% set sgd = case("human-auto", "for", "worst") %}
-{% set rival = case("human-rivals", "against", "Co-teaching, worst") %}
+{% set rival, elr = case("human-rivals", "against", "Co-teaching, worst"), case("human-rivals", "against", "ELR, worst") %}
 {% set _ = case("human-clustering", "undecided") %}
-That lead does not carry over to human errors. Our evidence there uses earlier definitions of `auto` and of
-co-teaching, which we mark ‡: that version of `auto` dropped no label in its first eight epochs. On CIFAR-10N's noisiest labels, `auto` gains
-{{ sgd.effect() }} points over SGD, but the clustering adds nothing, and co-teaching leads it with
-{{ rival.theirs() }}% against {{ rival.ours() }}%.
+Our evidence on CIFAR-10 is exploratory, and has three seeds. With 20% directed noise on all 50,000 images, the narrow ResNet-18
+reaches {{ large.ours() }}% with `auto` and {{ large.theirs() }}% with SGD. On 5,000 images its gain is not significant. We revised the
+filter's safeguards after a first version had dropped nothing in some of these runs.
+
+Against human errors, `auto` is not the best choice. On CIFAR-10N's noisiest labels it reaches {{ sgd.ours() }}%, and SGD with
+early stopping {{ sgd.theirs() }}%. But ELR reaches {{ elr.theirs() }}% and co-teaching {{ rival.theirs() }}%, and SELF does no worse
+without any clustering.
 {% endcall %}
 
 == Pretrained features leave little to gain

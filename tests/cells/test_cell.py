@@ -39,6 +39,7 @@ def test_more_seeds_are_pooled_with_the_published_ones_and_show_traces_those(bui
     [published] = shown["seeds"]
     assert (published["file"], shown["settings"]["model"]) == (PUBLISHED, "linear")
     assert published["record"]["metrics"]["test_accuracy"] == published["value"] == shown["mean"]
+    assert published["worst_class"] == min(published["record"]["metrics"]["class_accuracy"])
     assert [each["published"] for each in pooled["seeds"]] == [published["value"], None, None]
     assert pooled["mean"] == pytest.approx(sum(each["new"] for each in pooled["seeds"]) / 3, 1e-4)
     assert (pooled["n"], pooled["rerun"]) == (3, "identical")

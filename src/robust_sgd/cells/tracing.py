@@ -36,12 +36,14 @@ def summary_of(table: str, cell: Cell, seeds: list[dict[str, Any]]) -> dict[str,
 
 def trace_cell(plan: Plan, cell: Cell) -> dict[str, Any]:
     values, seeds = by_seed(cell.rows, cell.measure).to_dict(), []
+    worst = by_seed(cell.rows, "worst_class").to_dict()
     for run in cell.runs:
         seeds.append(
             {
                 "seed": run.spec.seed,
                 "id": run.spec.id,
                 "value": values.get(run.spec.seed),
+                "worst_class": worst.get(run.spec.seed),
                 "held_out": run.record.known_metrics().get("validation_accuracy")
                 if run.record
                 else None,

@@ -42,6 +42,7 @@ def print_cell(report: printing.Report) -> None:
     printing.print_heading(report)
     print(f"Settings: {printing.settings_text(report['settings'])}")
     rows, scores = [], {"value": "ACCURACY" if report["score"] == "test accuracy" else "AGREEMENT"}
+    scores["worst_class"] = "WORST CLASS"
     scores |= {"held_out": "HELD-OUT"} if any(run["held_out"] for run in report["seeds"]) else {}
     for run in report["seeds"]:
         commit = run["record"] and run["record"]["provenance"]["commit"]

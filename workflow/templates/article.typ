@@ -48,13 +48,13 @@ with systematic noise, in which 40% of each digit is labelled as one other digit
 authors' accuracies for that noise, but ours for random noise are far higher than theirs. With 40% random labels, MKL-SGD reaches
 {{ random.theirs() }}% and tuned SGD {{ random.ours() }}% (inconclusive). On clean labels MKL-SGD loses
 {{ clean.effect() }} points ({{ clean.interval() }}). On CIFAR-10, with a small network and 20% systematic noise, it can fail to learn a class
-at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {{ worst.ours() }}%. In an exploratory test, most runs learned the class late if BatchNorm also saw the discarded samples.
+at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {{ worst.ours() }}%. In an exploratory test, most runs recovered the class if the network's BatchNorm layers saw the whole batch, and not only the kept samples.
 A variant that compares losses only within each label learns every class, and beats MKL-SGD by {{ cure.effect() }} points ({{ cure.interval() }}). On least squares, the learning rates that converge span
 {{ span.ours(0) }} orders of magnitude with aProx, and {{ span.theirs(0) }} with SGD. But on MNIST with wrong labels and very
-large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds. Whether adding MKL-SGD helps is
-inconclusive: it still fell on {{ both.effect(0) }}. We also propose a filter that clusters the samples by their
-predicted probabilities, and drops those whose label is not their cluster's. With 45% systematic noise on MNIST, it
-reaches {{ filter.ours() }}%, against {{ filter.theirs() }}% for a filter that drops the labels that the network contradicts. In an exploratory study on pretrained
+large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds. With MKL-SGD added,
+{{ both.effect(0) }} of {{ both.seeds() }} still did, and the gain is inconclusive. We also propose a filter that clusters the predicted
+probabilities into one cluster for each class, and drops the samples that lie in another cluster than their label's. With 45% systematic noise on MNIST, it
+reaches {{ filter.ours() }}%, against {{ filter.theirs() }}% for the same filter without clustering. In an exploratory study on pretrained
 DINOv2 features, MKL-SGD has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematic noise. Finally,
 MKL-SGD's authors state a theorem that outliers mislead it less than SGD. We give a counterexample, in which the
 outliers' gradients cancel.
@@ -243,14 +243,15 @@ closer. The paper does not say which it did.
 {% call passage() %}
 {% set worst, back = case("confirm-starvation", "for"), claim("fresh-recovery", "mixed") %}
 {% set lost, sgd = case("fresh-lost-class", "for", "MKL-SGD"), case("fresh-lost-class", "for", "SGD") %}
-{% set medium = claim("cifar-medium-starvation", "holds") %}
-A high loss marks a class that has fallen behind as well as a wrong label. The images of such a class are rarely
+{% set medium, _ = claim("cifar-medium-starvation", "holds"), case("long-recovery", "for", "plane, seed 2") %}
+A high loss can mean a wrong label, but it can also mean that a class has fallen behind. The images of such a class are rarely
 kept, so the network does not learn them, and their losses stay high. We call a class _lost_ if its test accuracy is
 below 5%. We trained five convolutions on 10,000 CIFAR-10 images with 20% directed noise, for the paper's 200 epochs.
 Keeping half of each batch, MKL-SGD ended with a lost class on {{ lost.effect(0) }} of {{ lost.seeds() }} fresh seeds, and SGD
 on {{ sgd.effect(0) }}. Its worst class averages {{ worst.theirs() }}%, against {{ worst.ours() }}% for SGD, a gap of
-{{ worst.effect() }} points ({{ worst.interval() }}). Long training did not cure it (@lost). Some runs had lost
-several classes after 20 epochs, and {{ back.for }} of the {{ back.all }} lost classes came back, but never all of a run's. Which class is lost depends on the seed. The narrow
+{{ worst.effect() }} points ({{ worst.interval() }}). Long training did not cure it (@lost). After 20
+epochs the runs had lost {{ back.all }} classes between them, and only {{ back.for }} came back. One of our three earlier seeds did recover every class.
+Which class is lost depends on the seed. The narrow
 ResNet-18, after 20 epochs on all 50,000 images, also lost one in {{ medium.for }} of {{ medium.all }} runs.
 {% endcall %}
 
@@ -305,14 +306,14 @@ reaches {{ ablation.ours() }}%, the same filter without clustering {{ ablation.t
 {% set _ = case("auto-cifar", "undecided", "ε = 0.2, 5,000 images"), case("auto-cifar", "undecided", "ε = 0.4, 5,000 images") %}
 {% set sgd = case("human-auto", "for", "worst") %}
 {% set rival, elr = case("human-rivals", "against", "Co-teaching, worst"), case("human-rivals", "against", "ELR, worst") %}
-{% set _ = case("human-clustering", "undecided") %}
+{% set unclustered = case("human-clustering", "undecided") %}
 Our evidence on CIFAR-10 is exploratory, and has three seeds. With 20% directed noise on all 50,000 images, the narrow ResNet-18
-reaches {{ large.ours() }}% with `auto` and {{ large.theirs() }}% with SGD. On 5,000 images its gain is not significant. We revised the
+reaches {{ large.ours() }}% with `auto` and {{ large.theirs() }}% with untuned SGD, both after the last epoch. On 5,000 of the images the gain is not significant. We revised the
 filter's safeguards after a first version had dropped nothing in some of these runs.
 
 Against human errors, `auto` is not the best choice. On CIFAR-10N's noisiest labels it reaches {{ sgd.ours() }}%, and SGD with
-early stopping {{ sgd.theirs() }}%. But ELR reaches {{ elr.theirs() }}% and co-teaching {{ rival.theirs() }}%, and SELF does no worse
-without any clustering.
+early stopping {{ sgd.theirs() }}%. But ELR reaches {{ elr.theirs() }}% and co-teaching {{ rival.theirs() }}%. Nor does the clustering help:
+SELF, which has none, reaches {{ unclustered.theirs() }}%.
 {% endcall %}
 
 == Pretrained features leave little to gain

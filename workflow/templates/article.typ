@@ -52,9 +52,9 @@ at all: its accuracy on its worst class is {{ worst.theirs() }}%, and SGD's is {
 A variant that compares losses only within each label learns every class, and beats MKL-SGD by {{ cure.effect() }} points ({{ cure.interval() }}). On least squares, the learning rates that converge span
 {{ span.ours(0) }} orders of magnitude with aProx, and {{ span.theirs(0) }} with SGD. But on MNIST with wrong labels and very
 large learning rates, aProx fell to chance accuracy on {{ alone.effect(0) }} of {{ both.seeds() }} seeds. With MKL-SGD added,
-{{ both.effect(0) }} of {{ both.seeds() }} still did, and the gain is inconclusive. We also propose a filter that clusters the predicted
-probabilities into one cluster for each class, and drops the samples that lie in another cluster than their label's. With 45% systematic noise on MNIST, it
-reaches {{ filter.ours() }}%, against {{ filter.theirs() }}% for the same filter without clustering. In an exploratory study on pretrained
+{{ both.effect(0) }} of {{ both.seeds() }} still did, and the gain is inconclusive. We also propose a filter that clusters the samples by their predicted
+probabilities, matches each cluster to a class, and drops the samples whose label is another class. With 45% systematic noise on MNIST, it
+reaches {{ filter.ours() }}%, against {{ filter.theirs() }}% if each label is compared with the predicted class instead of the cluster. In an exploratory study on pretrained
 DINOv2 features, MKL-SGD has little to repair: SGD alone reaches {{ frozen.theirs() }}% on CIFAR-10 with 40% systematic noise. Finally,
 MKL-SGD's authors state a theorem that outliers mislead it less than SGD. We give a counterexample, in which the
 outliers' gradients cancel.

@@ -1,7 +1,7 @@
 # For each engine and each method's class, the digests of the code that was shown to train alike.
 # Only scripts/list_training_digests.py writes this file.
-fused: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "7819fbe19560", "7e60ca926df5", "19c8ba865929", "6dca44285b2b", "103c305d7569", "9ab2c28e6a0c", "036825b9a90e", "388cb1ce08b5", "45e7e67cccbe"]
-torch: ["a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "88eafe0a0be6", "dab006838d81", "d60838b00c59", "a9afea2f2097", "ffb1f9ecac68", "b914c4a3feab", "25dd2fe220f2", "645027ed2fdc", "d00d2cb24318", "1f8063104957", "56cf7bbf0e2d"]
+fused: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "7819fbe19560", "7e60ca926df5", "19c8ba865929", "6dca44285b2b", "103c305d7569", "9ab2c28e6a0c", "036825b9a90e", "388cb1ce08b5", "45e7e67cccbe", "471967cb76f2"]
+torch: ["a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "88eafe0a0be6", "dab006838d81", "d60838b00c59", "a9afea2f2097", "ffb1f9ecac68", "b914c4a3feab", "25dd2fe220f2", "645027ed2fdc", "d00d2cb24318", "1f8063104957", "56cf7bbf0e2d", "273554fe8553"]
 Method: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "52a0f9b65b27", "7794b3277ae2"]
 Oracle: ["f29daed6a2c9", "c32ed77ab68a", "ac4adf810f61", "3519361fffa4", "a616f661ccc7", "8ef4aa5fabf4", "cd42ae713f5f", "a4994961d9d1", "940156bb9925", "38f513419dc5", "045e1db25bc5", "d837001540fb", "c985d0fd25ee"]
 Auto: ["6306ad8bdfde", "d9a050257ccc"]

@@ -5,25 +5,23 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
-from robust_sgd.common.digests import code_digest
-from robust_sgd.common.messages import one_message
-from robust_sgd.common.messages import listed
+from robust_sgd.common.digests import files_digest
 from robust_sgd.common.files import Workspace
+from robust_sgd.common.messages import listed, one_message
 from robust_sgd.inputs.downloads import SOURCES
 from robust_sgd.reporting.files import ResultFiles
-from robust_sgd.reporting.templates import note_digest
+from robust_sgd.paper.notes import note_digest
 from robust_sgd.study.recording import labels_file
 from robust_sgd.training.data import downloads_of
 from robust_sgd.workflow.worker import job_command, run_arguments
 from robust_sgd.workflow.progress import LOCK_IS_INHERITED, lock_folder
-from robust_sgd.workflow.plan import Options
-from robust_sgd.workflow.plan import Plan
+from robust_sgd.workflow.plan import Options, Plan
 from robust_sgd.workflow.resources import memory_mb, minutes
 
 with one_message():
     options = Options.from_config(config)
 held_until_exit = ExitStack()
-ENGINE_CODE = code_digest("robust_sgd.training.engines.fused.steps")
+ENGINE_CODE = files_digest("training", "common")
 ENGINE_MARKER = f"results/markers/fused-{ENGINE_CODE}"
 
 

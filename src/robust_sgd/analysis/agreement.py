@@ -5,7 +5,7 @@ The rule that judges a cell against its printed value was fixed before any run.
 
 import math
 import statistics
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -60,10 +60,6 @@ def two_groups(values: Sequence[float]) -> tuple[list[float], list[float]] | Non
     return (lower, higher) if higher[0] - lower[-1] > max(LEAST_GAP, *widths) else None
 
 
-SIZES: dict[str, Callable[[int, int], str]] = {
-    "train_size": lambda ours, full: f"{counted(ours, 'training image')} (paper: {full:,})",
-    "epochs": lambda ours, full: f"{counted(ours, 'epoch')} (paper: {full})",
-}
 ONLY_RECORDED = {"evaluate_every_epoch", "curves_by_class", "save_weights"}
 """The settings that change what a run records, and not how it trains."""
 
@@ -98,19 +94,18 @@ class Reference:
 
     def printed_for(self, ours: Settings) -> Printed | None:
         """The paper's table for the data set and noise type of `ours`, or None if it has none."""
-        for printed in self.tables:
-            if (printed.protocol.dataset, printed.protocol.noise) == (ours.dataset, ours.noise):
-                return printed
-        return None
+        by_data = {(each.settings["dataset"], each.settings["noise"]): each for each in self.tables}
+        return by_data.get((ours.dataset, ours.noise))
 
     def reduction(self, ours: Settings) -> str:
         """A sentence on how the settings `ours` are scaled down from the paper's, or "" if not."""
         full = self.full_scale.get(ours.dataset, ours)
-        smaller = [
-            words(getattr(ours, name), getattr(full, name))
-            for name, words in SIZES.items()
-            if getattr(ours, name) < getattr(full, name)
-        ]
+        smaller = []
+        if ours.train_size < full.train_size:
+            images = counted(ours.train_size, "training image")
+            smaller.append(f"{images} (paper: {full.train_size:,})")
+        if ours.epochs < full.epochs:
+            smaller.append(f"{counted(ours.epochs, 'epoch')} (paper: {full.epochs})")
         if network := smaller_network(ours, full):
             smaller.append(network)
         return f"Reduced scale: {', '.join(smaller)}." if smaller else ""
@@ -187,9 +182,7 @@ def compare(pairs: Sequence[tuple[Record, Record]], cell: Sequence[float]) -> Co
         rounds_alike = arithmetic(new.provenance) == arithmetic(old.provenance)
         moved = new.provenance.resumed_from or old.provenance.resumed_from
         if rounds_alike and new.provenance.device == "cpu" and not moved:
-            return Comparison(
-                "different", "the same processor and packages must give the same bytes"
-            )
+            return Comparison("different", "one processor and its packages must give equal bytes")
         gap = abs(new.metrics.test_accuracy - old.metrics.test_accuracy)
         if new.metrics.curves == old.metrics.curves and gap > 0.1:
             return Comparison("different", "training went the same way, yet the accuracy differs")

@@ -1,11 +1,12 @@
-"""A claim is a function from records to cases, such as noise rates.
+"""A claim names a function from records to cases, such as noise rates.
 
 A statistical test decides each case, and the verdict follows from those by a fixed rule.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
@@ -14,6 +15,7 @@ import scipy
 from robust_sgd.analysis.agreement import Estimate, interval
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import NotInConfig, paired
+from robust_sgd.common.documents import Frozen
 
 Outcome = Literal["for", "against", "undecided"]
 OUTCOMES: tuple[Outcome, ...] = ("for", "against", "undecided")
@@ -89,14 +91,8 @@ def more_often(name: str, values: pd.Series, others: pd.Series, below: float) ->
     differs = scipy.stats.fisher_exact(counts).pvalue <= SIGNIFICANCE
     excess = 100 * (events[0].mean() - events[1].mean())
     outcome = outcome_of(differs and excess > 0, differs)
-    return Case(
-        name,
-        outcome,
-        exactly(excess),
-        values.index.nunique(),
-        "Fisher's exact test",
-        (values, others),
-    )
+    seeds = values.index.nunique()
+    return Case(name, outcome, exactly(excess), seeds, "Fisher's exact test", (values, others))
 
 
 @cache
@@ -131,7 +127,6 @@ def weakest(cases: Iterable[Case]) -> Case:
 
 Verdict = Literal["holds", "holds with conditions", "mixed", "fails", "inconclusive", "not tested"]
 Part = Literal["replication", "extension", "support"]
-Examine = Callable[..., list[Case]]
 
 
 class Judgement(NamedTuple):
@@ -144,18 +139,30 @@ class Judgement(NamedTuple):
     """For a primary claim, its p-value after Holm's correction."""
 
 
-class Claim(NamedTuple):
+class Claim(Frozen):
+    """An entry of `workflow/templates/claims-PART.yaml`."""
+
     id: str
-    needs: tuple[str, ...]
-    """The names of the experiments whose `Evidence` is passed to `examine`, in this order."""
-    examine: Examine
+    part: Part
+    statement: str
+    effect: str
+    """What each case's effect size measures, such as "points of test accuracy gained"."""
+    source: Literal["MKL-SGD paper", "aProx talk", "Asi's code", "ours"] = "ours"
+    conditions: str = ""
+    """Conditions that we had to add. If set, the best verdict is "holds with conditions"."""
+    caveat: str = ""
+    needs: tuple[str, ...] = ()
+    test: str
+    given: Mapping[str, Any] = {}
     partial: bool = False
     """Whether the claim is tested on the finished runs even while other runs are missing."""
     primary: bool = False
     """Whether the claim is a single pre-registered t test. All other claims are exploratory."""
     needs_majority: bool = False
     """If true, a claim with cases against it fails unless more cases are for it than against."""
-    part: Part = "extension"
+
+    def examine(self, *evidence: Evidence) -> list[Case]:
+        return list(resolve_name(f"robust_sgd.{self.test}")(*evidence, **self.given))
 
     def judge(self, evidence: Mapping[str, Evidence]) -> Judgement:
         for name in self.needs:
@@ -175,10 +182,6 @@ class Claim(NamedTuple):
         if not support:
             return "inconclusive" if cases else "not tested"
         return "holds" if support == len(cases) else "holds with conditions"
-
-
-def claim(id: str, examine: Examine, *needs: str, **options: Any) -> Claim:
-    return Claim(id, needs, examine, **options)
 
 
 def judge_all(claims: Sequence[Claim], evidence: Mapping[str, Evidence]) -> dict[str, Judgement]:

@@ -1,16 +1,16 @@
 """The comparisons that several topics' claims share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import log10
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from robust_sgd.analysis.claims import Case, Examine, Outcome, exactly, gain, observed, outcome_of
+from robust_sgd.analysis import claims
+from robust_sgd.analysis.claims import Case, Outcome, exactly, gain, observed, outcome_of
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.frames import by_seed, by_step_size, network_frame, rows_where, runs_where
-from robust_sgd.common.documents import as_list
 
 STARVED_BELOW = 5
 """A class is starved, or lost, if its test accuracy in percent is below this."""
@@ -24,34 +24,28 @@ def accuracy(evidence: Evidence, measure: str = "test_accuracy", **settings: Any
     return by_seed(runs_where(evidence.frame, **settings), measure)
 
 
-def gains_in(measure: str, name: str, other: str, **settings: Any) -> Examine:
-    """Return a claim's test that the column `name` scores above `other` in a measure."""
+def compared(
+    *evidence: Evidence, cases: Mapping[str, Sequence[Any]], by: str = "gain", **margin: float
+) -> list[Case]:
+    """Compare two cells in each of the `cases`, by the test in `claims` that `by` names.
 
-    def examine(runs: Evidence) -> list[Case]:
-        pair = (accuracy(runs, measure, name=each, **settings) for each in (name, other))
-        return [gain(measure.replace("_", " "), *pair)]
-
-    return examine
-
-
-def loses_a_class(**settings: Any) -> Examine:
-    """Return a claim's test that some run with these settings ends with a lost class.
-
-    One run can show that it does, but only all of them that it does not.
+    A cell is given by the arguments of `accuracy`, and by `of` if it is not the first experiment's.
     """
 
-    def examine(runs: Evidence) -> list[Case]:
-        worst = accuracy(runs, "worst_class", eps=0.2, **settings)
-        lost = worst < STARVED_BELOW
-        planned = rows_where(network_frame([*runs.runs, *runs.not_run]), eps=0.2, **settings)
-        outcome = outcome_of(lost.any(), len(worst) == len(planned))
-        return [observed("ε = 0.2", lost.any(), lost.sum(), worst)._replace(outcome=outcome)]
+    def values(of: str = evidence[0].name, **settings: Any) -> pd.Series:
+        return accuracy(next(each for each in evidence if each.name == of), **settings)
 
-    return examine
+    test = getattr(claims, by)
+    return [test(name, values(**a), values(**b), **margin) for name, (a, b) in cases.items()]
 
 
-def all_of(*tests: Examine) -> Examine:
-    return lambda *evidence: [case for test in tests for case in test(*evidence)]
+def loses_a_class(runs: Evidence, **settings: Any) -> list[Case]:
+    """Test whether a run with these settings loses a class. Only all can show that none does."""
+    worst = accuracy(runs, "worst_class", eps=0.2, **settings)
+    lost = worst < STARVED_BELOW
+    planned = rows_where(network_frame([*runs.runs, *runs.not_run]), eps=0.2, **settings)
+    outcome = outcome_of(lost.any(), len(worst) == len(planned))
+    return [observed("ε = 0.2", lost.any(), lost.sum(), worst)._replace(outcome=outcome)]
 
 
 def setting_name(variant: str, eps: float) -> str:
@@ -77,12 +71,9 @@ def gains(runs: pd.DataFrame, names: Sequence[str], others: Sequence[str]) -> li
     return cases
 
 
-def gains_of(names: str | Sequence[str], *others: str, **settings: Any) -> Examine:
-    """Return a claim's test that methods beat each of `others`, in each row with these settings."""
-    return lambda table: gains(rows_where(table.frame, **settings), as_list(names), others)
-
-
-beats_sgd = gains_of("0.6", "sgd")
+def beats(table: Evidence, methods: list[str], others: list[str], **settings: Any) -> list[Case]:
+    """Test whether the `methods` beat each of the `others`, in each row with these settings."""
+    return gains(rows_where(table.frame, **settings), methods, others)
 
 
 def agreement_of(cells: Iterable[Cell]) -> list[Case]:

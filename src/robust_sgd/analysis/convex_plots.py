@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.style import Drawing
+from robust_sgd.analysis.style import Drawing, Look
 from robust_sgd.common.messages import seed_words
 from robust_sgd.study.convex_methods import ConvexMethod
 
@@ -45,9 +45,8 @@ def settings(table: pd.DataFrame, *on_axes: str) -> list[tuple[str, pd.DataFrame
     """
     table = table.replace({"iterate": ITERATE_NAMES})
     # A setting that only differs between variants is already named by them.
-    variety = table.groupby("variant").nunique().max().to_dict() | {
-        "variant": table.variant.nunique()
-    }
+    variety = table.groupby("variant").nunique().max().to_dict()
+    variety["variant"] = table.variant.nunique()
     keys = [key for key in SETTING_NAMES if variety.get(key, 0) > 1 and key not in on_axes]
     if not keys:
         return [("", table)]
@@ -56,9 +55,7 @@ def settings(table: pd.DataFrame, *on_axes: str) -> list[tuple[str, pd.DataFrame
     return [(style.plain(template.format(*at)), rows) for at, rows in groups]
 
 
-def methods(
-    rows: pd.DataFrame, table: pd.DataFrame
-) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+def methods(rows: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Look]]:
     """Yield each method's part of `rows`, with the Matplotlib style arguments for its line.
 
     `table` is the whole figure's data, so that a method has the same style in every panel.
@@ -73,12 +70,8 @@ def methods(
 
 
 def range_notes(table: pd.DataFrame) -> str:
-    notes = ""
-    if table.low.min() <= 1e-10:
-        notes += " Values below 1e-10 are drawn there."
-    if table.diverged.any():
-        notes += " Trials that diverged count as the worst."
-    return notes
+    floored = " Values below 1e-10 are drawn there." if table.low.min() <= 1e-10 else ""
+    return floored + (" Trials that diverged count as the worst." if table.diverged.any() else "")
 
 
 def with_outlier_rates(table: pd.DataFrame) -> pd.DataFrame:
@@ -115,18 +108,17 @@ def medians_note(table: pd.DataFrame) -> str:
 
 def draw_paths(table: pd.DataFrame) -> Drawing:
     panels = settings(table)
-    of_distance = table.measure[0] == "path"
+    scale, name = "linear", "Mean loss, F(x)"
+    if table.measure[0] == "path":
+        scale, name = "log", error_name(table, "Distance of the iterate from w*")
     figure, grid = style.wrapped_panels(len(panels), width=3.9, height=3.3)
     for axes, (title, rows) in zip(grid, panels, strict=True):
-        axes.set(
-            title=title, xlabel="Step", yscale="log", xscale="log" if of_distance else "linear"
-        )
+        axes.set(title=title, xlabel="Step", yscale="log", xscale=scale)
         for line, look in methods(rows, table):
             axes.plot(line.step, line["median"], **look | {"marker": ""})
             style.band(axes, line.step, line.low, line.high, look["color"], rows.method.nunique())
         axes.set_xlim(max(1, rows.step.max() / 2000), max(2, rows.step.max()))
-    distance = error_name(table, "Distance of the iterate from w*")
-    grid[0].set_ylabel(distance if of_distance else "Mean loss, F(x)")
+    grid[0].set_ylabel(name)
     return Drawing(figure, medians_note(table) + range_notes(table))
 
 
@@ -134,9 +126,8 @@ def draw_distances(table: pd.DataFrame) -> Drawing:
     table = with_outlier_rates(table)
     x = "eps" if "eps" in table and table.stepsize.nunique() == 1 else "stepsize"
     panels = settings(table, x)
-    figure, grid = style.wrapped_panels(
-        len(panels), 2 if len(panels) == 4 else 3, width=4.0, height=3
-    )
+    per_row = 2 if len(panels) == 4 else 3
+    figure, grid = style.wrapped_panels(len(panels), per_row, width=4.0, height=3)
     for axes, (title, rows) in zip(grid, panels, strict=True):
         axes.set(title=title, xlabel=AXIS_NAMES[x], ylabel=error_name(table))
         axes.set(**({"xticks": rows.eps.unique()} if x == "eps" else {"xscale": "log"}))
@@ -186,9 +177,8 @@ def draw_heatmaps(table: pd.DataFrame) -> Drawing:
         borders = np.arange(1, len(names)) * len(rates) - 0.5
         axes.hlines(borders, -0.5, len(stepsizes) - 0.5, "white", linewidth=2)
     label_blocks(grid[0], names, rates)
-    figure.colorbar(
-        image, ax=grid, label=f"{error_name(table)} (median)", aspect=45, pad=0.01, extend="both"
-    )
+    label = f"{error_name(table)} (median)"
+    figure.colorbar(image, ax=grid, label=label, aspect=45, pad=0.01, extend="both")
     return Drawing(
         figure,
         f"{seed_words(table.trials)} a cell. A dot marks a median under {GOOD_ERROR}, and a "

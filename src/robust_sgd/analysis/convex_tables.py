@@ -1,7 +1,7 @@
 """The tables of convex trials. A trial that diverged or failed counts as the worst, always."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,22 +17,15 @@ from robust_sgd.study.convex_methods import ConvexMethod
 Row = dict[str, Any]
 
 
-class Point(NamedTuple):
-    """A point of a figure: the trials of one setting, method and step size."""
-
-    grid: ConvexGrid
-    labels: Row
-    trials: pd.DataFrame
-
-
-def points_of(evidence: Evidence) -> Iterator[Point]:
+def points_of(evidence: Evidence) -> Iterator[tuple[ConvexGrid, Row, pd.DataFrame]]:
+    """Yield the grid, the labels and the trials of each setting, method and step size."""
     frame = evidence.frame
     for grid in (trial_set.grid for trial_set in evidence.trial_sets):
         axes = [axis for axis in PROBLEM_AXES if axis in grid.problem_defaults()]
         keys = ["variant", "method", *axes, "model", "selection", "start", "stepsize"]
         for values, trials in frame[frame.variant == grid.label()].groupby(keys, sort=False):
             counts = {"trials": len(trials), "diverged": int(trials.diverged.sum())}
-            yield Point(grid, dict(zip(keys, values, strict=True)) | counts, trials)
+            yield grid, dict(zip(keys, values, strict=True)) | counts, trials
 
 
 def quantiles(values: Any) -> Row:
@@ -104,9 +97,8 @@ def test_error_table(evidence: Evidence) -> Table:
     header = [ConvexMethod.named(name).label for name in names]
     in_print = [note, "Brackets span 5% to 95% of the seeds. The best of a row is in bold."]
     printed = Sheet(["Share of outliers", *header], [for_print], in_print, labels=1)
-    return Table(
-        tidy, Sheet(["ε", "", *header], blocks, [note, tables.GAIN_NOTE]), for_print=printed
-    )
+    sheet = Sheet(["ε", "", *header], blocks, [note, tables.GAIN_NOTE])
+    return Table(tidy, sheet, for_print=printed)
 
 
 def path_table(evidence: Evidence) -> Table:

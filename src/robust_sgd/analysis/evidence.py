@@ -10,25 +10,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
 from robust_sgd.analysis.agreement import Agreement, Printed, Reference, judge
 from robust_sgd.analysis.frames import network_frame, trial_frame
 from robust_sgd.study.columns import Column, label_of, setting_text
-from robust_sgd.study.config import ConvexExperiment, Experiment, NetworkExperiment, is_original
+from robust_sgd.study.config import ConvexExperiment, Experiment, NetworkExperiment
 from robust_sgd.study.real_problems import table_named
-from robust_sgd.study.runs import (
-    NO_PICK,
-    Run,
-    Store,
-    TrialSet,
-    find_trial_set,
-    runs_in,
-    with_record,
-)
-from robust_sgd.study.versions import is_current
+from robust_sgd.study.runs import NO_PICK, Run, Store, TrialSet, runs_in
 from robust_sgd.training.datasets import dataset_named
 from robust_sgd.training.noise import noise_label
 from robust_sgd.training.spec import Spec
@@ -184,10 +175,8 @@ def picked(search: Sequence[Cell]) -> Cell:
         return replace(first, rows=first.rows[:0], pick=NO_PICK)
     words = []
     for key, value in best.column.tried:
-        tried = [dict(cell.column.tried).get(key) for cell in search]
-        numbers = {
-            each for each in tried if isinstance(each, int | float) and type(each) is not bool
-        }
+        tried: list[Any] = [dict(cell.column.tried).get(key) for cell in search]
+        numbers = {each for each in tried if type(each) in (int, float)}
         is_at_an_end = len(numbers) > 1 and value in (min(numbers), max(numbers))
         words.append(f"{setting_text(key, value)}{AT_AN_END * is_at_an_end}")
     return replace(best, pick=", ".join(words))
@@ -213,14 +202,13 @@ class Evidence:
         searched = self.search.cells if self.search else []
         picks = {(cell.variant, cell.spec.eps, cell.column.name): cell.pick for cell in searched}
         runs = (run for grid in self.experiment.grids for run in runs_in(self.name, grid, picks))
-        return [with_record(self.store, run) for run in runs]
+        return [self.store.with_record(run) for run in runs]
 
     @cached_property
     def trial_sets(self) -> list[TrialSet]:
         if not isinstance(self.experiment, ConvexExperiment):
             return []
-        workspace = self.store.workspace
-        return [find_trial_set(workspace, self.name, grid) for grid in self.experiment.grids]
+        return [self.store.trial_set(self.name, grid) for grid in self.experiment.grids]
 
     @property
     def jobs(self) -> list[Run | TrialSet]:
@@ -263,8 +251,7 @@ class Evidence:
     @property
     def stale_records(self) -> list[Path]:
         """The experiment's local record files whose code, data or settings are out of date."""
-        found = (each for run in self.runs for each in self.store.local_records(run.spec))
-        current = {each.file for each in found if is_current(each.record)}
+        current = {each.file for run in self.runs for each in self.store.local_records(run.spec)}
         return [file for file in self.store.files_of(self.name) if file not in current]
 
     @property
@@ -285,8 +272,7 @@ class Evidence:
 
     def leaves_out(self, run: Run) -> bool:
         """Whether the run is a costly one of a variation's original, which only that trains."""
-        is_varied = self.experiment.costly and self.experiment.variation is not None
-        return is_varied and is_original(run.grid.variant)
+        return self.experiment.is_original(run.grid) and self.experiment.costly
 
     def training_command(self, run: Run) -> str:
         """The shell command that trains this run and its like, from the working folder."""

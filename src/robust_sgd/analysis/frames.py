@@ -62,16 +62,10 @@ def network_row(run: Run) -> dict[str, Any]:
 def measurements(record: Record) -> dict[str, Any]:
     metrics = record.metrics
     by_epoch = [value or 0 for value in metrics.curves.get("test_accuracy", [])]
-    return {
-        "status": record.status,
-        **{
-            name: math.nan if value is None else value
-            for name, value in record.known_metrics().items()
-        },
-        "worst_class": min(metrics.class_accuracy),
-        "best_accuracy": max(by_epoch, default=math.nan),
-        **record.provenance.model_dump(include=set(PROVENANCE)),
-    }
+    known = {k: math.nan if value is None else value for k, value in record.known_metrics().items()}
+    known["worst_class"] = min(metrics.class_accuracy)
+    known["best_accuracy"] = max(by_epoch, default=math.nan)
+    return known | {"status": record.status} | record.provenance.model_dump(include=set(PROVENANCE))
 
 
 def trial_frame(trial_set: TrialSet) -> pd.DataFrame:
@@ -177,10 +171,8 @@ def by_seed(rows: pd.DataFrame, measure: str) -> pd.Series:
 
 def by_step_size(rows: pd.DataFrame, measure: str, summary: str) -> pd.Series:
     """Return the `summary`, such as the mean, of `measure` over each step size's seeds."""
-    summaries = rows.groupby("stepsize")[measure].transform(summary)
-    return traced(
-        rows.assign(**{measure: summaries}).drop_duplicates("stepsize"), measure, "stepsize"
-    )
+    rows = rows.assign(**{measure: rows.groupby("stepsize")[measure].transform(summary)})
+    return traced(rows.drop_duplicates("stepsize"), measure, "stepsize")
 
 
 def paired(values: pd.Series, others: pd.Series) -> tuple[pd.Series, pd.Series]:

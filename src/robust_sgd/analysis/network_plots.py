@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from itertools import chain, cycle
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.style import Drawing
+from robust_sgd.analysis.style import Drawing, Look
 from robust_sgd.common.messages import seed_words
 from robust_sgd.inputs.files import is_own
 from robust_sgd.study.columns import method_label
@@ -24,14 +24,12 @@ LEAST_SEEDS = 5
 KIND = ["base", "selection", "model", "warmup"]
 """The columns of a table that decide a method's style."""
 BESIDE = {"ha": "right", "va": "center", "backgroundcolor": "white"}
-CURVE_NAMES = {
-    "train_loss": "Training loss, on all labels",
-    "test_loss": "Test loss",
-    "test_accuracy": "Test accuracy (%)",
-}
+LOSS_NAMES = {"train_loss": "Training loss, on all labels", "test_loss": "Test loss"}
+CURVE_NAMES = LOSS_NAMES | {"test_accuracy": ""}
+"""The axis label of each metric. An empty one stands for the name of the data set's score."""
 
 
-def looks_in(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+def looks_in(table: pd.DataFrame) -> dict[str, Look]:
     """The style of each method in a figure. A method keeps its own style under any name, unless the
     figure also has it under its plain name. Then it gets another shade, or else a spare colour."""
     lines = table.drop_duplicates("method").set_index("method")
@@ -47,9 +45,7 @@ def looks_in(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     return looks
 
 
-def methods(
-    rows: pd.DataFrame, table: pd.DataFrame
-) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+def methods(rows: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Look]]:
     """Yield each method's part of `rows`, with the Matplotlib label and style for its line.
 
     `table` is the whole figure's data, so that a method has one style and one legend entry.
@@ -94,7 +90,7 @@ def spread_words(table: pd.DataFrame, single: str, interval: str) -> str:
 
 
 def draw_curves(table: pd.DataFrame, names: Mapping[str, str] = CURVE_NAMES) -> Drawing:
-    """Plot training curves, a column of panels per metric. `names` maps metrics to axis labels."""
+    """Plot training curves, with a column of panels for each metric in `names`."""
     rows = table.groupby(["dataset", "noise", "eps", "variant", "scale"], sort=False)
     figure, grid = style.panels(len(rows), len(names))
     for row, ((dataset, noise, eps, variant, scale), cells) in zip(grid, rows, strict=True):
@@ -102,9 +98,7 @@ def draw_curves(table: pd.DataFrame, names: Mapping[str, str] = CURVE_NAMES) -> 
         row[1].set_title(style.plain(", ".join(filter(None, [variant, seed_words(cells.n)]))))
         style.scale_title(row[2], "", scale)
         for axes, (metric, name) in zip(row, names.items(), strict=True):
-            axes.set(
-                xlabel="Epoch", ylabel=score_label(cells) if metric == "test_accuracy" else name
-            )
+            axes.set(xlabel="Epoch", ylabel=name or score_label(cells))
             axes.xaxis.get_major_locator().set_params(integer=True)
             for curve, look in methods(cells[cells.metric == metric], table):
                 draw_curve(axes, curve, look)
@@ -115,7 +109,7 @@ def draw_curves(table: pd.DataFrame, names: Mapping[str, str] = CURVE_NAMES) -> 
     return Drawing(figure, with_notes(caption, table))
 
 
-def draw_curve(axes: Axes, curve: pd.DataFrame, look: dict[str, Any]) -> None:
+def draw_curve(axes: Axes, curve: pd.DataFrame, look: Look) -> None:
     if diverged := curve.diverged.max():
         look["label"] += f" ({diverged} diverged)"
     if curve["mean"].count() > 1:  # a single point makes no line, and keeps its marker

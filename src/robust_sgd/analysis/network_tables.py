@@ -23,9 +23,7 @@ from robust_sgd.training.noise import is_simulated, mapping_of
 Curve = list[float | None]
 CurveReaders = Mapping[str, Callable[[dict[str, Curve]], Curve]]
 """For each metric, the function that reads its curve from the curves of one record."""
-CURVES: CurveReaders = {
-    name: itemgetter(name) for name in ("train_loss", "test_loss", "test_accuracy")
-}
+CURVES = {name: itemgetter(name) for name in ("train_loss", "test_loss", "test_accuracy")}
 WRONG_AT_RATE_EPS = ("directed", "pair", "random")
 Row = dict[str, object]
 Line = Callable[[Cell], str]
@@ -116,17 +114,15 @@ def curve_table(*evidence: Evidence, metrics: CurveReaders = CURVES) -> Table:
     rows = []
     for each in evidence:
         cells = cells_with_curves(each)
-        note = f"{missing_note(each, cells)} {outdated_note(each)}".strip()
+        note = figure_note(each, cells)
         for cell in cells:
-            age = {"outdated": cell.is_outdated}
+            about = marks(cell, note) | method_of(cell) | {"outdated": cell.is_outdated}
             for metric, read in metrics.items():
-                curves_of_seeds = list(map(read, cell.rows.curves))
-                epochs = max([cell.spec.epochs, *map(len, curves_of_seeds)])  # ITLM has more
-                for epoch in range(epochs):
-                    values = [value_at(curve, epoch) for curve in curves_of_seeds]
+                by_epoch = pd.DataFrame(list(map(read, cell.rows.curves)), dtype=float).T
+                epochs = max(cell.spec.epochs, len(by_epoch))  # ITLM has more
+                for epoch, values in enumerate(by_epoch.reindex(range(epochs)).to_numpy().tolist()):
                     point = {"metric": metric, "epoch": epoch + 1} | estimate(values)
-                    row = position(cell) | point | marks(cell, note)
-                    rows.append(row | method_of(cell) | age | each_seed(values))
+                    rows.append(position(cell) | point | about | each_seed(values))
     return Table(pd.DataFrame(rows))
 
 
@@ -134,7 +130,7 @@ def learning_rate_table(*evidence: Evidence) -> Table:
     """Tabulate each cell's accuracy, with columns for its learning rate and its update rule."""
     rows = []
     for each in evidence:
-        note = f"{missing_note(each, each.cells)} {outdated_note(each)}".strip()
+        note = figure_note(each, each.cells)
         for cell in each.cells:
             spec, values = cell.spec, cell.accuracies
             rate = {"model": spec.model, "learning_rate": spec.learning_rate, "keep": spec.column}
@@ -145,13 +141,12 @@ def learning_rate_table(*evidence: Evidence) -> Table:
     return Table(pd.DataFrame(rows))
 
 
+def figure_note(evidence: Evidence, cells: Sequence[Cell]) -> str:
+    return f"{missing_note(evidence, cells)} {outdated_note(evidence)}".strip()
+
+
 def cells_with_curves(evidence: Evidence) -> list[Cell]:
     return [cell for cell in evidence.cells if cell.spec.has_curves]
-
-
-def value_at(curve: Curve, epoch: int) -> float:
-    value = curve[epoch] if epoch < len(curve) else None
-    return math.nan if value is None else value
 
 
 def with_scale(table: Table, evidence: Evidence) -> Table:
@@ -271,10 +266,8 @@ def group_notes(cells: Sequence[Cell]) -> list[str]:
         if groups := two_groups(cell.accuracies):
             rate = "ε = " if is_simulated(cell.spec.noise) else ""
             lower, higher = (f"{len(each)} near {statistics.fmean(each):.0f}" for each in groups)
-            notes.append(
-                f"† {cell.label} at {rate}{row_name(cell)}: the runs fall into two "
-                f"groups, {higher} and {lower}."
-            )
+            place = f"{cell.label} at {rate}{row_name(cell)}"
+            notes.append(f"† {place}: the runs fall into two groups, {higher} and {lower}.")
     return notes
 
 
@@ -312,9 +305,7 @@ def basis(cell: Cell) -> str:
 def score_notes(cells: Sequence[Cell]) -> list[str]:
     """The footnotes that say what is measured, and at which epoch."""
     scores = dict.fromkeys(score_name(cell.spec.dataset, cell.spec.noise) for cell in cells)
-    picking = [
-        cell.label for cell in cells if cell.spec.validation or cell.spec.kind.held_out_share
-    ]
+    picking = [c.label for c in cells if c.spec.validation or c.spec.kind.held_out_share]
     best = "at the epoch that is best on held-out labels"
     when = best if len(picking) == len(cells) else "after the last epoch"
     legend = [f"{', or '.join(scores).capitalize()} in percent {when}."]
@@ -397,13 +388,11 @@ def sheet_of_lines(cells: list[Cell], lines: dict[str, Line], notes: list[str]) 
     Each block has a row for each entry of `lines`, which maps the row's label to its formatter.
     """
     header, rows = arranged(cells)
-    blocks = [
-        [
-            ["" if place else name, line, *(text(cell) if cell else "" for cell in row)]
-            for place, (line, text) in enumerate(lines.items())
-        ]
-        for name, row in rows.items()
-    ]
+    blocks = []
+    for name, row in rows.items():
+        block = [["", line, *(text(c) if c else "" for c in row)] for line, text in lines.items()]
+        block[0][0] = name
+        blocks.append(block)
     return Sheet([row_heading(cells), "", *header], blocks, notes)
 
 

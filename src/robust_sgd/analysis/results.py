@@ -10,13 +10,7 @@ from robust_sgd.analysis import convex_plots, convex_tables, network_plots, netw
 from robust_sgd.analysis.claims import Part
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.study.config import (
-    SEARCH,
-    ConvexExperiment,
-    Experiment,
-    NetworkExperiment,
-    is_original,
-)
+from robust_sgd.study.config import SEARCH, ConvexExperiment, Experiment, NetworkExperiment
 from robust_sgd.training.spec import Spec
 
 Tabulate = Callable[..., Table]
@@ -91,11 +85,7 @@ def convex_view(experiment: ConvexExperiment) -> tuple[Tabulate, Draw]:
 
 def network_view(experiment: NetworkExperiment) -> tuple[Tabulate, Draw]:
     # A variation is shown as its changed grids would be alone.
-    grids = [
-        each
-        for each in experiment.grids
-        if not (experiment.variation and is_original(each.variant))
-    ]
+    grids = [each for each in experiment.grids if not experiment.is_original(each)]
     if all(grid.has_curves for grid in grids):
         return network_tables.curve_table, network_plots.draw_curves
     if len({grid.learning_rate for grid in grids}) > 1:

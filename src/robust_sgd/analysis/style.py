@@ -6,6 +6,7 @@ import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -50,127 +51,112 @@ STYLE = {
 
 class Drawing(NamedTuple):
     figure: Figure
-    caption: str
+    caption: str = ""
     """What the figure's lines, bands and markers stand for."""
 
 
+Look = dict[str, Any]
+
+
+def look(color: str, line: Any, marker: str) -> Look:
+    return {"color": color, "linestyle": line, "marker": marker}
+
+
 MODEL_LOOKS = {
-    "linear": {"color": RED, "linestyle": "--", "marker": "o"},
-    "truncated": {"color": GREEN, "linestyle": "-", "marker": "s"},
-    "proximal": {"color": BLACK, "linestyle": ":", "marker": "x"},
-    "bundle": {"color": ORANGE, "linestyle": "-.", "marker": "^"},
-    "bundle_floored": {"color": PURPLE, "linestyle": "--", "marker": "v"},
-    "prox_linear": {"color": SKY, "linestyle": "-.", "marker": "+"},
+    "linear": look(RED, "--", "o"),
+    "truncated": look(GREEN, "-", "s"),
+    "proximal": look(BLACK, ":", "x"),
+    "bundle": look(ORANGE, "-.", "^"),
+    "bundle_floored": look(PURPLE, "--", "v"),
+    "prox_linear": look(SKY, "-.", "+"),
 }
-SELECTION_LOOKS: dict[str, dict[str, Any]] = {
-    "min2": {"color": SKY, "linestyle": "-", "marker": "^"},
-    "min3": {"color": GREEN, "linestyle": (0, (4, 1)), "marker": "v"},
-    "min5": {"color": NAVY, "linestyle": "-", "marker": "D"},
-    "median3": {"color": ORANGE, "linestyle": "-.", "marker": "P"},
-    "median5": {"color": PURPLE, "linestyle": "-.", "marker": "X"},
+SELECTION_LOOKS: dict[str, Look] = {
+    "min2": look(SKY, "-", "^"),
+    "min3": look(GREEN, (0, (4, 1)), "v"),
+    "min5": look(NAVY, "-", "D"),
+    "median3": look(ORANGE, "-.", "P"),
+    "median5": look(PURPLE, "-.", "X"),
 }
-SPARE_LOOKS = [
-    {"color": color, "linestyle": ":", "marker": marker}
-    for color, marker in zip([GREEN, GREY, BLACK, ORANGE, SKY], "s*<>p", strict=True)
-]
+SPARE_LOOKS = list(map(look, [GREEN, GREY, BLACK, ORANGE, SKY], repeat(":"), "s*<>p"))
 
 
-def convex_look(
-    model: str, selection: str = "uniform", others: Sequence[str] = ()
-) -> dict[str, Any]:
+def convex_look(model: str, selection: str = "uniform", others: Sequence[str] = ()) -> Look:
     """The colour, line and marker of a convex method. Plain SGD steps are coloured by `selection`.
 
     `others` lists all selections in the figure, so that those with no preset style still differ.
     """
-    look = MODEL_LOOKS.get(model, SPARE_LOOKS[1])
+    of_the_model = MODEL_LOOKS.get(model, SPARE_LOOKS[1])
     if selection == "uniform":
-        return dict(look)
+        return dict(of_the_model)
     spare = [each for each in others if each not in ("uniform", *SELECTION_LOOKS)]
     own = SELECTION_LOOKS.get(selection) or SPARE_LOOKS[spare.index(selection) % len(SPARE_LOOKS)]
     if model == "linear":
         return dict(own)
     purple = DARK_PURPLE if selection == "min5" else PURPLE
-    color = purple if model == "truncated" else look["color"]
+    color = purple if model == "truncated" else of_the_model["color"]
     return own | {"color": color, "linestyle": (0, (5, 1))}
 
 
-LOSS_LOOKS = {
-    "absolute": {"color": ORANGE, "linestyle": "--", "marker": "<"},
-    "huber": {"color": BROWN, "linestyle": "--", "marker": ">"},
-}
+LOSS_LOOKS = {"absolute": look(ORANGE, "--", "<"), "huber": look(BROWN, "--", ">")}
 ESTIMATOR_LOOKS = {
-    "torrent": {"color": BLACK, "linestyle": ":", "marker": "P"},
-    "huberregressor": {"color": BROWN, "linestyle": ":", "marker": "p"},
-    "quantileregressor": {"color": ORANGE, "linestyle": ":", "marker": "h"},
-    "ransacregressor": {"color": GREY, "linestyle": ":", "marker": "X"},
-    "mklregressor": {"color": GREEN, "linestyle": "-", "marker": "*"},
+    "torrent": look(BLACK, ":", "P"),
+    "huberregressor": look(BROWN, ":", "p"),
+    "quantileregressor": look(ORANGE, ":", "h"),
+    "ransacregressor": look(GREY, ":", "X"),
+    "mklregressor": look(GREEN, "-", "*"),
 }
 
 
-def method_look(method: ConvexMethod, selections: Sequence[str]) -> dict[str, Any]:
+def method_look(method: ConvexMethod, selections: Sequence[str]) -> Look:
     if method.is_estimator:
         return dict(ESTIMATOR_LOOKS.get(method.model, SPARE_LOOKS[0]))
-    look = convex_look(method.model, method.selection, selections)
-    return look | LOSS_LOOKS.get(method.loss, {})
+    return convex_look(method.model, method.selection, selections) | LOSS_LOOKS.get(method.loss, {})
 
 
 NAMED_LOOKS = {
-    SGD: {"color": RED, "linestyle": "--", "marker": "o"},
-    ORACLE: {"color": BLACK, "linestyle": ":", "marker": "D"},
-    "auto": {"color": ORANGE, "linestyle": "-", "marker": "*"},
+    SGD: look(RED, "--", "o"),
+    ORACLE: look(BLACK, ":", "D"),
+    "auto": look(ORANGE, "-", "*"),
 }
-RIVAL_LOOKS = [
-    {"color": color, "linestyle": ":", "marker": marker}
-    for color, marker in zip(
-        [GREY, GREEN, PURPLE, SKY, DARK_PURPLE, BROWN, BLUE], "x<>phd+", strict=True
-    )
-]
-OWN_LOOKS = [
-    {"color": color, "linestyle": "-", "marker": marker}
-    for color, marker in zip([GREEN, PURPLE, BROWN, GREY, SKY], "sPXhd", strict=True)
-]
+RIVAL_COLORS = [GREY, GREEN, PURPLE, SKY, DARK_PURPLE, BROWN, BLUE]
+RIVAL_LOOKS = list(map(look, RIVAL_COLORS, repeat(":"), "x<>phd+"))
+OWN_LOOKS = list(map(look, [GREEN, PURPLE, BROWN, GREY, SKY], repeat("-"), "sPXhd"))
 STEP_LOOKS = {  # by a network's model, and whether it selects
     ("truncated", False): MODEL_LOOKS["truncated"],
-    ("truncated", True): {"color": PURPLE, "linestyle": "-.", "marker": "P"},
-    ("truncated_adagrad", False): {"color": ORANGE, "linestyle": "-.", "marker": "^"},
-    ("truncated_adagrad", True): {"color": BROWN, "linestyle": "-.", "marker": "v"},
-    ("adam", False): {"color": GREY, "linestyle": ":", "marker": "<"},
-    ("adam", True): {"color": BLACK, "linestyle": ":", "marker": ">"},
+    ("truncated", True): look(PURPLE, "-.", "P"),
+    ("truncated_adagrad", False): look(ORANGE, "-.", "^"),
+    ("truncated_adagrad", True): look(BROWN, "-.", "v"),
+    ("adam", False): look(GREY, ":", "<"),
+    ("adam", True): look(BLACK, ":", ">"),
 }
 
 
-def network_look(name: str, selection: str, model: str, warmup: int) -> dict[str, Any]:
+def network_look(name: str, selection: str, model: str, warmup: int) -> Look:
     """The colour, line and marker of a method. MKL-SGD is blue, and darker if it keeps less."""
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
     if model != "linear":
         return dict(STEP_LOOKS[model, kind_of(name).judges])
     if share := kept_share_of(name):
         if selection == "by_label":
-            return {"color": GREEN, "linestyle": "-", "marker": "s"}
+            return look(GREEN, "-", "s")
         if selection == "random":
-            return {"color": GREY, "linestyle": "-.", "marker": "x"}
-        shade = shade_of("Blues", min(1.0, 1.35 - share))
-        if warmup:
-            return {"color": shade, "linestyle": "-.", "marker": "^"}
-        return {"color": shade, "linestyle": "-", "marker": "v"}
+            return look(GREY, "-.", "x")
+        shade = to_hex(colormaps["Blues"](min(1.0, 1.35 - share)))
+        return look(shade, "-.", "^") if warmup else look(shade, "-", "v")
     if name in NAMED_LOOKS:
         return dict(NAMED_LOOKS[name])
     others = [each for each in METHODS if each not in NAMED_LOOKS]
     return dict(RIVAL_LOOKS[others.index(name) % len(RIVAL_LOOKS)])
 
 
-def shade_of(colormap: str, share: float) -> str:
-    from matplotlib import colormaps, colors
-
-    return colors.to_hex(colormaps[colormap](share))
-
-
-def shades_of(look: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def shades_of(usual: Look) -> Iterator[Look]:
     """Yield a lighter and a darker look, for two variants of a method."""
     from matplotlib.colors import to_hex, to_rgb
 
     for towards, line, marker in ((1, "-.", "P"), (0, ":", "X")):
-        color = to_hex(0.5 * np.array(to_rgb(look["color"])) + 0.5 * towards)
-        yield {"color": color, "linestyle": line, "marker": marker}
+        yield look(to_hex(0.5 * np.array(to_rgb(usual["color"])) + 0.5 * towards), line, marker)
 
 
 def band(axes: Axes, x: Any, low: Any, high: Any, color: str, series: int = 1) -> None:
@@ -253,9 +239,8 @@ def finish(figure: Figure, title: str, caption: str) -> None:
         wrap_to(axes.xaxis.label, 1.15 * box.width * width)
         wrap_to(axes.yaxis.label, 1.05 * box.height * height)
     above = wrap_to(figure.suptitle(title, parse_math=False), width) + 0.1 if title else 0
-    words = figure.text(
-        0.5, 0.005, caption, ha="center", va="bottom", size="small", parse_math=False
-    )
+    centred = {"ha": "center", "va": "bottom", "size": "small"}
+    words = figure.text(0.5, 0.005, caption, parse_math=False, **centred)
     beneath = wrap_to(words, width) + 0.08
     lengths = [size * LETTER_WIDTH * (len(label) + 9) for label in entries] or [width]
     per_row = len(lengths) if sum(lengths) < width else max(1, int(width / max(lengths)))
@@ -265,7 +250,5 @@ def finish(figure: Figure, title: str, caption: str) -> None:
     if entries:
         place = {"loc": "lower center", "bbox_to_anchor": (0.5, beneath / height)}
         columns = math.ceil(len(entries) / rows)
-        figure.legend(
-            list(entries.values()), list(entries), borderaxespad=0, ncols=columns, **place
-        )
+        figure.legend(entries.values(), entries.keys(), borderaxespad=0, ncols=columns, **place)
     figure.set_layout_engine("constrained", rect=(0, below / height, 1, 1 - below / height))

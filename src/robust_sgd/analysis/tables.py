@@ -27,10 +27,9 @@ class Sheet(NamedTuple):
     labels: int = 2
     """How many columns at the left hold labels."""
 
-    def with_footnotes(self, *first: str) -> "Sheet":
-        """Return a copy whose footnotes start with `first`, and explain ± if the table uses it."""
-        intervals = [INTERVAL_NOTE] if any("±" in text for text in self.texts()) else []
-        return self._replace(footnotes=[*first, *intervals, *self.footnotes])
+    def prepend_footnotes(self, *first: str) -> None:
+        """Put these footnotes first, and then one that explains ± if the table uses it."""
+        self.footnotes[:0] = [*first, *[INTERVAL_NOTE] * any("±" in text for text in self.texts())]
 
     def texts(self) -> list[str]:
         return [*self.header, *(text for block in self.blocks for row in block for text in row)]

@@ -15,15 +15,9 @@ from robust_sgd.audit.records import check_records, check_unclaimed_records
 from robust_sgd.common.commits import code_state
 from robust_sgd.common.files import HOME, TEMPLATES, Workspace
 from robust_sgd.common.messages import UserError, listed
+from robust_sgd.reporting import documentation
 from robust_sgd.reporting.catalogue import PAGES
-from robust_sgd.reporting.documentation import (
-    GENERATED,
-    PASSAGES,
-    WITH_VERDICTS,
-    pages,
-    passage_values,
-    passages_in,
-)
+from robust_sgd.reporting.documentation import GENERATED, PASSAGES, pages, passages_in
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.prose import Prose, read_facts
 from robust_sgd.workflow.manifest import Manifest
@@ -32,6 +26,7 @@ from robust_sgd.workflow.running import WorkflowFailed, run_workflow
 
 MOST_REPORTED = 5
 UNCOMMITTED = "Published records differ from the last commit: git diff HEAD results/published"
+ROUNDED = "Another processor's rounding explains differences in"
 LENIENT = {".png": comparing.images_look_the_same, ".html": comparing.reports_show_the_same}
 
 
@@ -95,18 +90,17 @@ def rebuild_and_compare(audit: Audit, plan: Plan, files: dict[str, list[Path]], 
     with scratch_plan(plan, list(files)) as scratch:
         try:
             rebuild(scratch, cores)
-            if rounded := tables_rounded_otherwise(plan, scratch):
-                names = ", ".join(dict.fromkeys(file.name.split(".")[0] for file in rounded))
-                audit.remarks.append(
-                    f"Another processor's rounding explains differences in {names}."
-                )
-                for file in rounded:  # so that all that is made from them can be compared exactly
-                    shutil.copyfile(file, in_scratch(scratch, file))
+            results = chain.from_iterable(scratch.topics().values())
+            if rounded := [r for r in results if comparing.rounding_explains(plan, scratch, r)]:
+                names = ", ".join(each.name for each in rounded)
+                audit.remarks.append(f"{ROUNDED} {names}.")
+                # Take the shown tables, so that all that is made from them can be compared exactly.
+                for result in rounded:
+                    for file in ResultFiles.of(result, plan.workspace).tables:
+                        shutil.copyfile(file, in_scratch(scratch, file))
                 run_workflow(scratch, cores)
         except (UserError, WorkflowFailed) as error:
-            cause, _, _ = (
-                str(error).replace(f"{scratch.workspace.root}/", "").partition("\nThe log")
-            )
+            cause = str(error).partition("\nThe log")[0].replace(f"{scratch.workspace.root}/", "")
             mend = f"git -C {HOME} diff shows the edits; undo or finish them"
             audit.report(plan.workspace.results, "", f"the rebuild failed: {cause}", mend)
             return
@@ -114,21 +108,6 @@ def rebuild_and_compare(audit: Audit, plan: Plan, files: dict[str, list[Path]], 
             mend = audit.command("reproduce", name)
             for file in shown:
                 compare(audit, file, in_scratch(scratch, file), f"{first}{mend}")
-
-
-def tables_rounded_otherwise(plan: Plan, scratch: Plan) -> list[Path]:
-    """Return the table files that differ from their rebuilds in `scratch` only within tolerance.
-
-    The tolerance is rounding error for convex results, and seed noise for retrained networks.
-    """
-    excused: list[Path] = []
-    for result in chain.from_iterable(scratch.topics().values()):
-        files = ResultFiles.of(result, plan.workspace).tables
-        pairs = [(file, in_scratch(scratch, file)) for file in files]
-        is_different = all(map(Path.exists, files)) and any(comparing.differences(*pairs[0]))
-        if is_different and comparing.rounding_explains(plan, scratch, result, pairs):
-            excused += files
-    return excused
 
 
 def compare(audit: Audit, shown: Path, rebuilt: Path, mend: str) -> None:
@@ -199,8 +178,8 @@ def check_passages(audit: Audit, plan: Plan) -> None:
             mend = f"put <!-- generated: {name} --> and <!-- end --> back, each on a line"
             audit.report(plan.workspace.root / "README.md", name, what, mend)
     prose = Prose(read_facts(plan.workspace))
-    for name in WITH_VERDICTS:
-        prose.render(f"{name}.md", **passage_values(plan.catalogue))
+    for name in documentation.WITH_VERDICTS:
+        prose.render(f"{name}.md", **documentation.passage_values(plan.catalogue))
     prose.render("article.typ", figure=str, string=str)
     for template, change in prose.outdated:
         mend = f"rewrite the passage, then run {audit.command('reproduce')}"

@@ -14,7 +14,7 @@ from robust_sgd.analysis.agreement import ROUNDING
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
 from robust_sgd.reporting.files import ResultFiles
-from robust_sgd.reporting.topics import CLAIMS, CLAIMS_RESULT
+from robust_sgd.reporting.topics import CLAIMS_RESULT, all_claims
 from robust_sgd.study.convex_grids import PROBLEM_AXES
 from robust_sgd.study.records import processor, read_trials
 from robust_sgd.workflow.plan import Plan
@@ -84,16 +84,16 @@ def repeats_exactly(evidence: Evidence) -> bool:
     return evidence.complete and all(each.processor == processor("cpu") for each in made)
 
 
-def rounding_explains(
-    plan: Plan, scratch: Plan, result: Result, pairs: list[tuple[Path, Path]]
-) -> bool:
-    """Whether rounding explains how a result's tables differ from their rebuilds in `scratch`.
-
-    `pairs` has each shown file with its rebuild, and the CSV file first.
-    """
+def rounding_explains(plan: Plan, scratch: Plan, result: Result) -> bool:
+    """Whether a result's tables differ from their rebuilds in `scratch`, but only by rounding error
+    if it is convex, or by seed noise if its networks were trained again."""
+    shown, rebuilt = (ResultFiles.of(result, each.workspace).tables for each in (plan, scratch))
+    pairs = list(zip(shown, rebuilt, strict=True))
+    if not all(map(Path.exists, shown)) or not any(differences(*pairs[0])):
+        return False
     inexact = {name for name in result.reads if not repeats_exactly(plan.evidence[name])}
     if result.name == CLAIMS_RESULT.name:
-        exact = {each.id for each in CLAIMS if not inexact.intersection(each.needs)}
+        exact = {each.id for each in all_claims() if not inexact.intersection(each.needs)}
         return all(numbers_are_close(*pair, exact) for pair in pairs)
     if result.reads and not inexact:
         return False

@@ -3,20 +3,11 @@
 import json
 import shlex
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from robust_sgd.common.files import HOME, Workspace
 from robust_sgd.common.messages import print_columns
-
-
-@dataclass(frozen=True)
-class Fault:
-    file: str
-    where: str
-    """The cell, run or line that is at fault."""
-    what: str
-    mend: str
 
 
 @dataclass
@@ -24,7 +15,7 @@ class Audit:
     workspace: Workspace
     command: Callable[..., str]
     """The function that formats a command to suggest."""
-    faults: list[Fault] = field(default_factory=list)
+    faults: list[dict[str, str]] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """What is worth knowing but is no fault. The JSON output calls these "notes"."""
     not_computed: list[str] = field(default_factory=list)
@@ -39,7 +30,9 @@ class Audit:
             self.checked[kind] = self.checked.get(kind, 0) + more
 
     def report(self, file: Path, where: str, what: str, mend: str) -> None:
-        self.faults.append(Fault(str(self.workspace.relative(file)), where, what, mend))
+        """Note a fault at `where`, which is the cell, run or line of the file, if any."""
+        name = str(self.workspace.relative(file))
+        self.faults.append({"file": name, "where": where, "what": what, "mend": mend})
 
     def republish(self, name: str) -> str:
         return f"{self.command('reproduce', name, '--retrain')} && {self.command('publish', name)}"
@@ -55,7 +48,7 @@ class Audit:
 def print_json(audit: Audit) -> None:
     found = {
         "ok": not audit.faults,
-        "problems": list(map(asdict, audit.faults)),
+        "problems": audit.faults,
         "notes": audit.remarks,
         "not_computed": audit.not_computed,
         "checked": dict.fromkeys(("records", "tables", "figures", "documents"), 0) | audit.checked,
@@ -86,7 +79,7 @@ def print_text(audit: Audit) -> None:
         names = ", ".join(audit.not_computed)
         print(f"Results that are not computed here, which is no failure: {names}.")
     for fault in audit.faults:
-        place = ", ".join(filter(None, [fault.file, fault.where]))
-        print(f"PROBLEM {place}: {fault.what}\n  To mend: {fault.mend}")
+        place = ", ".join(filter(None, [fault["file"], fault["where"]]))
+        print(f"PROBLEM {place}: {fault['what']}\n  To mend: {fault['mend']}")
     checked = ", ".join(f"{count} {kind}" for kind, count in audit.checked.items()) or "nothing"
     print(f"Checked {checked}. Problems: {len(audit.faults) or 'none'}.")

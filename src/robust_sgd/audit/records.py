@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.audit.findings import Audit
@@ -213,9 +214,8 @@ def contradictions_about_labels(record: Record) -> Iterator[str]:
         yield f"its noise_rate is {rate}, which ε = {record.spec.eps:g} cannot give"
     by_epoch = [share or 0 for share in record.metrics.curves.get("clean_share", [])]
     is_unknown = is_own(record.spec.column) and clean_share is None and not by_epoch
-    if not is_unknown and (
-        not by_epoch or abs(sum(by_epoch) / len(by_epoch) - (clean_share or 0)) > 1e-4
-    ):
+    is_the_mean = by_epoch and abs(fmean(by_epoch) - (clean_share or 0)) <= 1e-4
+    if not (is_unknown or is_the_mean):
         yield "its clean_share is not the mean of that curve"
 
 
@@ -227,8 +227,7 @@ def noise_rates(record: Record) -> tuple[float, float]:
         return 0, 1
     if not spec.eps or spec.kind.told == "the true labels":
         return 0, 0
-    rate = (
-        spec.eps if mapping_of(spec.noise) else nominal_rate(spec.noise, spec.eps, dataset.classes)
-    )
+    is_mapped = mapping_of(spec.noise)
+    rate = spec.eps if is_mapped else nominal_rate(spec.noise, spec.eps, dataset.classes)
     slack = DEVIATIONS * (math.sqrt(rate * (1 - rate) / spec.train_size) + 1 / spec.train_size)
-    return 0 if mapping_of(spec.noise) else rate - slack, rate + slack
+    return 0 if is_mapped else rate - slack, rate + slack

@@ -2,17 +2,16 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 from robust_sgd.analysis.evidence import Cell
+from robust_sgd.cells.points import same
 from robust_sgd.common.messages import UserError
 from robust_sgd.inputs.files import without_digest
 from robust_sgd.study.columns import canonical_column_name
-from robust_sgd.study.config import is_original
 from robust_sgd.study.runs import Run
 from robust_sgd.workflow.plan import Plan
 
@@ -46,8 +45,9 @@ def plain(dataset: str) -> str:
 def find_cell(plan: Plan, eps: str, column: str, dataset: str | None) -> Cell:
     """The table's cell at this noise rate, column and data set (by default, the table's first)."""
     cells = network_cells(plan)
-    if variation := plan.evidence[cells[0].runs[0].experiment].experiment.variation:
-        cells.sort(key=lambda cell: is_original(cell.variant))
+    experiment = plan.evidence[cells[0].runs[0].experiment].experiment
+    if variation := experiment.variation:
+        cells.sort(key=lambda cell: experiment.is_original(cell.runs[0].grid))
         if not any(cell.name.lower() == canonical_cell_name(column) for cell in cells):
             column = f"{variation.label}{',' if ':' in column else ':'} {column}"
     datasets = list(dict.fromkeys(cell.spec.dataset for cell in cells))
@@ -56,7 +56,7 @@ def find_cell(plan: Plan, eps: str, column: str, dataset: str | None) -> Cell:
         typed = plain(Path(dataset).stem)
         asked = next((each for each in datasets if plain(each) == typed), dataset)
     for cell in cells:
-        is_in_row = cell.spec.dataset == asked and is_number(eps, cell.spec.eps)
+        is_in_row = cell.spec.dataset == asked and same(eps, cell.spec.eps, 0)
         in_the_config = f"{cell.runs[0].grid.label()}: {cell.runs[0].name}".lower()
         if is_in_row and canonical_cell_name(column) in (cell.name.lower(), in_the_config):
             return cell
@@ -90,7 +90,7 @@ def runs_to_train(
     cells = network_cells(plan)
     found = [(cell, run) for cell in cells for run in cell.runs]
     tests: list[tuple[str, Sequence[Any], Callable[[Any, Cell, Run], bool]]] = [
-        ("eps", rates, lambda typed, cell, run: is_number(typed, cell.spec.eps)),
+        ("eps", rates, lambda typed, cell, run: same(typed, cell.spec.eps, 0)),
         ("column", columns, lambda typed, cell, run: canonical_cell_name(typed) in names_of(cell)),
         ("seed", seeds, lambda typed, cell, run: typed == run.spec.seed),
     ]
@@ -106,12 +106,6 @@ def runs_to_train(
     return runs, [run for run in runs if run.is_missing]
 
 
-def is_number(typed: str, number: float) -> bool:
-    with suppress(ValueError):
-        return float(typed) == number
-    return False
-
-
 def names_of(cell: Cell) -> set[str]:
     """The cell's column with and without its variant, and the tuned column that it is a try of."""
     return {name.lower() for name in (cell.name, cell.runs[0].name, cell.column.tunes)}
@@ -123,10 +117,7 @@ def runs_of_seeds(cell: Cell, wanted: int) -> list[Run]:
     first, known = cell.runs[0], {run.spec.seed for run in cell.runs}
     new = islice((seed for seed in count() if seed not in known), max(0, wanted - len(known)))
     specs = (first.spec.model_copy(update={"seed": seed}) for seed in new)
-    return [
-        *cell.runs[:wanted],
-        *(replace(first, spec=spec, stored=None, published=None) for spec in specs),
-    ]
+    return cell.runs[:wanted] + [replace(first, spec=s, stored=None, published=None) for s in specs]
 
 
 def runs_of_seed(cell: Cell, seed: int | None) -> list[Run]:

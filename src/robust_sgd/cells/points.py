@@ -30,9 +30,7 @@ MOST_LISTED = 20
 
 def is_convex(plan: Plan) -> bool:
     result = plan.catalogue.results.get(plan.wanted[0].name)
-    return bool(result and result.draw) and not any(
-        plan.evidence[name].runs for name in plan.wanted[0].reads
-    )
+    return bool(result and result.draw and not any(plan.evidence[n].runs for n in result.reads))
 
 
 def parse_where(conditions: Sequence[str]) -> Where:
@@ -85,9 +83,7 @@ def narrowed(grid: ConvexGrid, where: Where) -> ConvexGrid | None:
     methods = [m.name for m in grid.methods() if fits(where, asdict(m) | {"method": m.name})]
     axes = {axis: getattr(grid, axis) for axis in PROBLEM_AXES if getattr(grid, axis)}
     kept = {axis: [v for v in values if fits(where, {axis: v})] for axis, values in axes.items()}
-    defaults = {
-        k: v for k, v in grid.problem_defaults().items() if k in set(PROBLEM_AXES) - set(axes)
-    }
+    defaults = {k: v for k, v in grid.problem_defaults().items() if k in {*PROBLEM_AXES} - {*axes}}
     if not (methods and all(kept.values()) and fits(where, defaults | {"variant": grid.label()})):
         return None
     changes = {key: tuple(values) for key, values in (kept | {"columns": methods}).items()}
@@ -115,18 +111,15 @@ def recomputed_rows(plan: Plan, result: Result, where: Where) -> list[Row]:
                 run_grid(store.workspace, name, trial_set.grid, trial_set.path)
         files = ResultFiles(store.workspace, result.name)
         text = files.texts(result.tabulate(*evidence), result.title)[files.csv]
-    return rows_where(result.name, rows_in(text), where)
+    rows = rows_where(result.name, rows_in(text), where)
+    return [{key: row[key] for key in row if key not in NOT_COMPARED} for row in rows]
 
 
 def rerun_points(plan: Plan, where: Where) -> dict[str, Any]:
     """Recompute the figure's points that match `where`, and compare them with the stored ones.
     Return the report that `robust-sgd cell FIGURE --json` prints."""
     result = plan.catalogue.results[plan.wanted[0].name]
-    stored = stored_rows(plan, where)
-    new = [
-        {key: value for key, value in row.items() if key not in NOT_COMPARED}
-        for row in recomputed_rows(plan, result, where)
-    ]
+    stored, new = stored_rows(plan, where), recomputed_rows(plan, result, where)
 
     def equal(tolerance: float) -> bool:
         pairs = zip(new, stored, strict=False)

@@ -18,7 +18,7 @@ from robust_sgd.common.messages import UserError, counted
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.study.config import ORIGINAL
 from robust_sgd.study.records import Record, read_record
-from robust_sgd.study.runs import Run, Stored, with_record
+from robust_sgd.study.runs import Run, Stored
 from robust_sgd.training.spec import Spec
 from robust_sgd.workflow.plan import Plan
 from robust_sgd.workflow.progress import lock_folder
@@ -34,9 +34,7 @@ def retrain(plan: Plan, runs: Sequence[Run], cores: int, kept: Sequence[Run] = (
         for path in (path for path, run in paths.items() if run.spec not in specs):
             path.unlink(missing_ok=True)
         train_directly(plan, paths, cores)
-    return [
-        replace(r, stored=Stored(read_record(path), "local", path)) for path, r in paths.items()
-    ]
+    return [replace(run, stored=Stored(read_record(at), "local", at)) for at, run in paths.items()]
 
 
 def with_runs(cell: Cell, runs: list[Run]) -> Cell:
@@ -74,11 +72,9 @@ def rerun_cell(plan: Plan, cell: Cell, runs: list[Run], cores: int) -> dict[str,
 def varied_cell(plan: Plan, cell: Cell, runs: list[Run], cores: int) -> dict[str, Any]:
     """Train those of a variation's `runs` that have no record, and compare with the original."""
     [table], store, evidence = plan.wanted, plan.catalogue.store, plan.evidence[runs[0].experiment]
-    found = [with_record(store, run) for run in runs]
-    missing = [run for run in found if run.is_missing]
+    missing = [run for run in map(store.with_record, runs) if run.is_missing]
     retrain(plan, missing, cores, kept=missing)
-    store = plan.again().catalogue.store
-    new = with_runs(cell, [with_record(store, run) for run in runs])
+    new = with_runs(cell, list(map(plan.again().catalogue.store.with_record, runs)))
     variation = evidence.experiment.variation
     assert variation is not None
     twin = cell.spec.eps, cell.name.replace(variation.label, ORIGINAL, 1)
@@ -102,13 +98,10 @@ def against_tracked_table(name: str, new: Cell) -> Comparison:
     This is the fallback when no earlier records exist. The repository holds the tables of cheap
     experiments, but not the records of their runs.
     """
+    wanted = new.spec.dataset, new.spec.eps, new.name
     for row in ResultFiles(Workspace(HOME), name).rows():
         place = row["dataset"], float(row["eps"]), row["column"]
-        if (
-            place == (new.spec.dataset, new.spec.eps, new.name)
-            and row.get("verdict")
-            and row["mean"]
-        ):
+        if place == wanted and row.get("verdict") and row["mean"]:
             n, mean, count = int(row["n"]), float(row["mean"]), len(new.rows)
             gap = statistics.fmean(new.accuracies) - mean
             if count == n and abs(gap) < 1e-4:

@@ -105,15 +105,11 @@ def trace_points(plan: Plan, where: Where) -> dict[str, Any]:
     [figure] = plan.wanted
     if not (points := stored_rows(plan, where)):
         raise UserError(f"Make its table first: {plan.command('reproduce', figure.name)}")
-    grids = [
-        {
-            "settings": each.grid.spec(),
-            "file": str(plan.workspace.relative(each.path)) if each.source else None,
-        }
-        for name in figure.reads
-        for each in plan.evidence[name].trial_sets
-        if narrowed(each.grid, where)
-    ]
+    sets = (each for name in figure.reads for each in plan.evidence[name].trial_sets)
+    grids = []
+    for each in (each for each in sets if narrowed(each.grid, where)):
+        file = each.source and str(plan.workspace.relative(each.path))
+        grids.append({"settings": each.grid.spec(), "file": file})
     trials = [row for name in figure.reads for row in trials_at(plan.evidence[name], where)]
     rerun = plan.command("cell", figure.name, "--where", *map("=".join, where.items()))
     commands = {"make": plan.command("reproduce", figure.name), "rerun_command": rerun}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -89,9 +90,7 @@ def print_rows(rows: Sequence[dict[str, str]], stored: Sequence[dict[str, str]] 
     Columns that are equal in all rows are printed once, above the table.
     """
     keys = [key for key in rows[0] if key in VALUES or len({row.get(key) for row in rows}) > 1]
-    print(
-        ", ".join(f"{key} {value}" for key, value in rows[0].items() if value and key not in keys)
-    )
+    print(settings_text({key: value for key, value in rows[0].items() if key not in keys}))
     table = [[row.get(key, "") for key in keys] for row in rows]
     if len(stored) == len(rows) and (main := next((k for k in ("median", "y") if k in keys), None)):
         table = [[*line, old[main]] for line, old in zip(table, stored, strict=True)]
@@ -100,9 +99,7 @@ def print_rows(rows: Sequence[dict[str, str]], stored: Sequence[dict[str, str]] 
 
 
 def settings_text(settings: dict[str, Any]) -> str:
-    return ", ".join(
-        f"{key} {value}" for key, value in settings.items() if value not in (None, "", [], {})
-    )
+    return ", ".join(f"{k} {v}" for k, v in settings.items() if v not in (None, "", [], {}))
 
 
 def show(
@@ -122,20 +119,16 @@ def show(
     plan = open_plan(directory, config_file)
     from robust_sgd.cells import tracing
 
-    text: Callable[[], None]
     if not (eps or column or where):
-        report = tracing.trace_name(plan, name.lower())
-        text = partial(print_name, plan, report)
-    else:
-        plan.wanted = plan.named([name])
-        if isinstance(found := chosen(plan, eps, column, dataset, where or []), dict):
-            text = partial(print_points, report := tracing.trace_points(plan, found))
-        else:
-            text = partial(print_cell, report := tracing.trace_cell(plan, found), found)
-    if as_json:
-        print(json.dumps(report, indent=2))
-    else:
-        text()
+        return show_as(as_json, tracing.trace_name(plan, name.lower()), partial(print_name, plan))
+    plan.wanted = plan.named([name])
+    if isinstance(found := chosen(plan, eps, column, dataset, where or []), dict):
+        return show_as(as_json, tracing.trace_points(plan, found), print_points)
+    show_as(as_json, tracing.trace_cell(plan, found), partial(print_cell, cell=found))
+
+
+def show_as(as_json: bool, report: Report, print_text: Callable[[Report], None]) -> None:
+    return print(json.dumps(report, indent=2)) if as_json else print_text(report)
 
 
 def print_name(plan: Plan, report: Report) -> None:
@@ -174,9 +167,8 @@ def print_points(report: Report) -> None:
     for grid in report["grids"]:
         settings = grid["settings"] | {"seeds": len(grid["settings"]["seeds"])}
         print(f"Settings: {settings_text(settings)}")
-        print(
-            f"Record:   {grid['file'] or 'not computed here. To see each seed: ' + report['make']}"
-        )
+        absent = f"not computed here. To see each seed: {report['make']}"
+        print(f"Record:   {grid['file'] or absent}")
     print(f"To rerun: {report['rerun_command']}")
 
 
@@ -237,10 +229,7 @@ def cell(
         runs = runs_of_seeds(found, seeds) if seeds else runs_of_seed(found, seed)
         is_varied = plan.evidence[runs[0].experiment].experiment.variation
         report = (varied_cell if is_varied else rerun_cell)(plan, found, runs, checked_cores(cores))
-    if as_json:
-        print(json.dumps(report, indent=2))
-    else:
-        print_report(report)
+    show_as(as_json, report, print_report)
     raise typer.Exit(1 if report["rerun"] == "different" else 0)
 
 
@@ -249,13 +238,9 @@ def print_report(report: Report) -> None:
         print_rows(report["new"], report["stored"])
     else:
         print_heading(report)
-        rows = [
-            (row["seed"], *map(number, (row["new"], row["published"])), row["status"])
-            for row in report["seeds"]
-        ]
-        print_columns(
-            ("SEED", "NEW", "ORIGINAL" if "varies" in report else "PUBLISHED", "STATUS"), rows
-        )
+        header = "SEED", "NEW", "ORIGINAL" if "varies" in report else "PUBLISHED", "STATUS"
+        rows = map(itemgetter("seed", "new", "published", "status"), report["seeds"])
+        print_columns(header, ((n, number(new), number(old), ok) for n, new, old, ok in rows))
         if report["n"] != 1:  # one seed says nothing of a mean, ours or the paper's
             print_verdict(report)
     rerun = f"Rerun:   {report['rerun']}: " if "varies" not in report else ""

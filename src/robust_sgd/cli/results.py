@@ -1,7 +1,7 @@
 """The commands that make, list, publish and audit results."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -34,31 +34,28 @@ def reproduce(
     Arguments after -- go to Snakemake.
     """
     names = names or ["all"]
-    plan = open_plan(
-        directory,
-        config_file,
-        writes=True,
-        settings=settings or (),
-        only=names,
-        retrain=names if retrain else [],
-        train_missing=names if train_missing else [],
-        device=device,
-        runs_per_gpu=runs_per_gpu,
-    )
-    from robust_sgd.workflow.building import build, without_what_needs_a_missing_gpu
+    options: Any = {"only": names, "device": device, "runs_per_gpu": runs_per_gpu}
+    options |= {"retrain": retrain and names, "train_missing": train_missing and names}
+    plan = open_plan(directory, config_file, writes=True, settings=settings or (), **options)
+    from robust_sgd.workflow import building
     from robust_sgd.workflow.running import stays_on_this_machine
 
     for_snakemake = [*context.obj, "--dry-run", "--quiet", "rules"] if dry_run else context.obj
     if not device and stays_on_this_machine(for_snakemake):
-        plan = without_what_needs_a_missing_gpu(plan)
-    build(plan, checked_cores(cores), for_snakemake, style, bare)
+        plan = building.without_what_needs_a_missing_gpu(plan)
+    if style:
+        from robust_sgd.reporting.figures import check_style  # which loads Matplotlib
+
+        check_style(style)
+    if (built := building.build(plan, checked_cores(cores), for_snakemake)) and (style or bare):
+        building.draw_styled(built, style, bare)
 
 
 def list_results(directory: Directory = None, config_file: ConfigFile = None) -> None:
     """Show every name, its cost and the state of its records."""
     plan = open_plan(directory, config_file)
     from robust_sgd.reporting.topics import HEADINGS
-    from robust_sgd.workflow.building import advice, state
+    from robust_sgd.workflow.summary import advice, state
 
     for part in (*HEADINGS, None):
         heading = HEADINGS[part] if part else "Pages"

@@ -33,9 +33,8 @@ AsJson = Annotated[bool, flag("--json", "Print JSON, for scripts.")]
 
 
 def new_app(**settings: Any) -> typer.Typer:
-    return typer.Typer(
-        add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, **settings
-    )
+    settings |= {"rich_markup_mode": None, "pretty_exceptions_enable": False}
+    return typer.Typer(add_completion=False, **settings)
 
 
 def run_app(app: typer.Typer, name: str, arguments: list[str], **context: Any) -> None:

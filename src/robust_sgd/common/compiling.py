@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 
+from robust_sgd.common.digests import files_digest
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: sums keep their written order, and tests for NaN stay in.
@@ -16,22 +18,18 @@ def kernel(function: Function) -> Function:
     return cast(Function, njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function))
 
 
-def cached(function: Callable[..., Any], **options: Any) -> Any:
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # no folder for the cache can be written, as in many containers
-        return njit(**options)(function)
-
-
-def entry_point(digest: str) -> Callable[[Function], Function]:
+def entry_point(package: str, **options: Any) -> Callable[[Function], Function]:
     """Return a decorator that compiles a function for calls from Python, with a disk cache.
 
-    `digest` is a hash of the function and its callees. It is added to `__qualname__`, which names
-    the cache file, because numba itself does not notice edits to callees in other files.
+    Its callees must lie in `package` or in `common`. Numba misses edits to a callee in another
+    file, so their hash is added to `__qualname__`, which names the cache's file.
     """
 
     def decorate(function: Function) -> Function:
-        function.__qualname__ += f"_{digest}"
-        return cast(Function, cached(function, **OPTIONS))
+        function.__qualname__ += f"_{files_digest(package, 'common')}"
+        try:
+            return cast(Function, njit(cache=True, **OPTIONS | options)(function))
+        except RuntimeError:  # no folder for the cache can be written, as in many containers
+            return cast(Function, njit(**OPTIONS | options)(function))
 
     return decorate

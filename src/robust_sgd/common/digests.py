@@ -1,15 +1,9 @@
-"""Fingerprints of code, which tie results and compiled kernels to what made them.
-
-A fingerprint covers a module and everything that it imports from this package. It is taken from
-the syntax tree without docstrings, and for our own code without the errors that it raises. So
-comments, formatting, line ends and messages do not change it.
-"""
+"""Fingerprints of code and text, which tie results and compiled kernels to what made them."""
 
 import ast
 import hashlib
-from collections.abc import Collection, Iterator
 from functools import cache
-from importlib.util import resolve_name
+from itertools import chain
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
@@ -24,88 +18,26 @@ def content_digest(*files: Path) -> str:
     return text_digest(*(file.read_text("utf-8-sig", errors="replace") for file in files))
 
 
-def code_digest(*modules: str) -> str:
-    """A hash of these modules and of all that they import from this package."""
-    found = imported_by(modules)
-    # Importing a module runs the `__init__` of each package around it.
-    return digest_of(found.union(*map(packages_around, found)))
-
-
-def digest_of(modules: Collection[str]) -> str:
-    """Return a hash of the named modules' code, without following their imports."""
-    return text_digest(*map(module_digest, sorted(modules)))
-
-
-def script_imports(script: Path) -> list[str]:
-    return imports_in(ast.parse(script.read_bytes()))
-
-
-def imported_by(modules: Collection[str]) -> set[str]:
-    found, waiting = set(), list(modules)
-    while waiting:
-        module = waiting.pop()
-        if module not in found:
-            found.add(module)
-            waiting += imports_of(module)
-    return found
-
-
-def packages_around(module: str) -> list[str]:
-    parts = module.split(".")
-    return [".".join(parts[:depth]) for depth in range(1, len(parts))]
+def files_of(*places: str) -> list[Path]:
+    """The source files of these modules or packages, such as "common/streams" or "convex"."""
+    found = (PACKAGE.glob(end.format(place)) for place in places for end in ("{}.py", "{}/**/*.py"))
+    return sorted(chain.from_iterable(found), key=lambda file: file.parts)
 
 
 @cache
-def module_files() -> dict[str, Path]:
-    files = {}
-    for file in PACKAGE.rglob("*.py"):
-        name = ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
-        files[name.removesuffix(".__init__")] = file
-    return files
+def files_digest(*places: str) -> str:
+    """A hash of these modules' or packages' text, for what is cheap enough to redo on any edit."""
+    return content_digest(*files_of(*places))
 
 
-def modules_in(*packages: str) -> set[str]:
-    """These packages or modules, and all the modules inside them."""
-    return {name for name in module_files() if {name, *packages_around(name)} & set(packages)}
+def code_digest(*files: Path) -> str:
+    """A hash of source files that comments, docstrings, formatting and messages do not change."""
+    return text_digest(*map(syntax_digest, files))
 
 
 @cache
-def syntax_tree(module: str) -> ast.Module:
-    return ast.parse(module_files()[module].read_bytes())
-
-
-@cache
-def imports_of(module: str) -> list[str]:
-    is_package = module_files()[module].stem == "__init__"
-    return imports_in(syntax_tree(module), module if is_package else packages_around(module)[-1])
-
-
-def imports_in(tree: ast.Module, package: str = "") -> list[str]:
-    """Return the names of this package's modules that `tree` imports, even inside a function."""
-    files, names = module_files(), []
-    for node in statements(tree):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            source = resolve_name("." * node.level + (node.module or ""), package)
-            for alias in node.names:
-                submodule = f"{source}.{alias.name}"
-                names.append(submodule if submodule in files else source)
-    return [name for name in names if name in files]
-
-
-def statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield the statements nested in `node`, skipping `if TYPE_CHECKING` blocks."""
-    for child in ast.iter_child_nodes(node):
-        for_types = isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"
-        if not (for_types or isinstance(child, ast.expr)):
-            yield child
-            yield from statements(child)
-
-
-@cache
-def module_digest(module: str) -> str:
-    return text_digest(canonical_text(syntax_tree(module), messages=False))
+def syntax_digest(file: Path) -> str:
+    return text_digest(canonical_text(ast.parse(file.read_bytes()), messages=False))
 
 
 def canonical_text(node: object, messages: bool = True) -> str:

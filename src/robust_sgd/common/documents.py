@@ -1,11 +1,12 @@
 """Read a YAML file into a pydantic model, or say in one message what is wrong with it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import pydantic
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
@@ -40,34 +41,7 @@ Rate = Annotated[float, pydantic.Field(ge=0, lt=1)]
 
 
 MOST_BYTES, MOST_DEPTH, MOST_VALUES, MOST_CHARACTERS = 300_000, 20, 1_000_000, 1000
-
-
-def check_limits(stream: Iterable[Any]) -> None:
-    """Raise ValueError if the YAML events exceed a limit, counting each alias as if expanded."""
-    anchored: dict[str, tuple[int, int]] = {}
-    open_collections: list[tuple[str, int, int]] = []
-    values = deepest = 0
-    for event in stream:
-        line = f"line {event.start_mark.line + 1}"
-        if isinstance(event, events.CollectionStartEvent):
-            open_collections.append((event.anchor, values, deepest))
-            anchored[event.anchor] = MOST_VALUES, 0  # an alias inside it would never end
-            values, deepest = values + 1, len(open_collections)
-        elif isinstance(event, events.CollectionEndEvent):
-            anchor, values_before, deepest_before = open_collections.pop()
-            anchored[anchor] = values - values_before, deepest - len(open_collections)
-            deepest = max(deepest, deepest_before)
-        elif isinstance(event, events.AliasEvent):
-            size, depth = anchored.get(event.anchor, (1, 0))
-            values, deepest = values + size, max(deepest, len(open_collections) + depth)
-        elif isinstance(event, events.ScalarEvent):
-            values += 1
-            if len(event.value) > MOST_CHARACTERS:
-                raise ValueError(f"{line}: a value may have at most {MOST_CHARACTERS:,} characters")
-        if deepest > MOST_DEPTH:
-            raise ValueError(f"{line}: it is nested more than {MOST_DEPTH} levels deep")
-        if values > MOST_VALUES:
-            raise ValueError(f"{line}: with its aliases it has more than {MOST_VALUES:,} values")
+TOO_DEEP = f"is nested more than {MOST_DEPTH} levels deep"
 
 
 Shape = TypeVar("Shape")
@@ -96,11 +70,12 @@ def parse_yaml(path: Path) -> Any:
 def parse_text(content: str | bytes, path: object) -> Any:
     try:
         # YAML 1.2, unlike PyYAML's 1.1, reads 1e-3 as a number and refuses a repeated key.
-        check_limits(YAML(typ="safe", pure=True).parse(content))
         yaml = YAML(typ="safe", pure=True)
         document = yaml.compose(content)
-        keep_text_as_typed(document)
+        prepare(document, count(1))
         return document and yaml.constructor.construct_document(document)
+    except RecursionError:
+        raise UserError(f"{path} {TOO_DEEP}") from None
     except (ValueError, TypeError) as error:
         raise UserError(f"{path}, {error}") from error
     except MarkedYAMLError as error:
@@ -110,32 +85,43 @@ def parse_text(content: str | bytes, path: object) -> Any:
         raise UserError(f"{path} is not UTF-8 text: {str(error).splitlines()[0]}") from error
 
 
-def keep_text_as_typed(node: Node | None, is_text: bool = False) -> None:
-    """Tag keys, dates and the values of `TEXT_KEYS` as strings, even if they look like numbers."""
+def prepare(node: Node | None, values: Iterator[int], depth: int = 0, key: str = "") -> None:
+    """Raise ValueError if a node is past a limit, with each alias expanded. Tag keys, dates and the
+    values of `TEXT_KEYS` as text, even if they look like numbers."""
+    if node and depth > MOST_DEPTH:
+        raise ValueError(f"line {node.start_mark.line + 1} {TOO_DEEP}")
+    if next(values) > MOST_VALUES:
+        raise ValueError(f"with its aliases, has more than {MOST_VALUES:,} values")
     if isinstance(node, MappingNode):
-        for key, value in node.value:
-            keep_text_as_typed(key, is_text=True)
-            keep_text_as_typed(value, is_text=str(key.value).lower() in TEXT_KEYS)
+        for name, value in node.value:
+            prepare(name, values, depth + 1, "name")
+            prepare(value, values, depth + 1, str(name.value).lower())
     elif isinstance(node, SequenceNode):
         for item in node.value:
-            keep_text_as_typed(item)
+            prepare(item, values, depth + 1)
+    elif node and len(node.value) > MOST_CHARACTERS:
+        line = node.start_mark.line + 1
+        raise ValueError(f"line {line}: a value may have at most {MOST_CHARACTERS:,} characters")
     elif node:
         kind = str(node.tag).removeprefix(TAG)
-        if kind == "timestamp" or (is_text and kind in ("int", "float", "bool")):
+        if kind == "timestamp" or (key in TEXT_KEYS and kind in ("int", "float", "bool")):
             node.tag = TAG + "str"
+
+
+def first_problem(error: pydantic.ValidationError) -> str:
+    # A misspelt key also leaves the right one missing; the misspelling is the cause.
+    problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    keys = "".join(f"{key}: " for key in problem["loc"] if isinstance(key, str))
+    words = PLAIN_WORDS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    is_plain = problem["type"] in (*PLAIN_WORDS, "value_error", "json_invalid")
+    return keys + (words if is_plain else f"{words}, not {problem['input']!r:.60}")
 
 
 def validated(shape: type[Shape], content: Any, origin: str) -> Shape:
     try:
         return pydantic.TypeAdapter(shape).validate_python(content)
     except pydantic.ValidationError as error:
-        # A misspelt key also leaves the right one missing; the misspelling is the cause.
-        problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        keys = "".join(f"{key}: " for key in problem["loc"] if isinstance(key, str))
-        words = PLAIN_WORDS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-        if problem["type"] not in (*PLAIN_WORDS, "value_error"):
-            words += f", not {problem['input']!r:.60}"
-        raise UserError(f"{origin}: {keys}{words}") from error
+        raise UserError(f"{origin}: {first_problem(error)}") from error
 
 
 def read_document(shape: type[Shape], path: Path) -> Shape:

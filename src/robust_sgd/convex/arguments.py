@@ -4,14 +4,15 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from robust_sgd.convex import arguments as check
-from robust_sgd.convex.loop import PaddedRows
+from robust_sgd.convex import loop
 from robust_sgd.convex.losses import LOSSES, Array
+from robust_sgd.convex.models import MODELS
+from robust_sgd.convex.regions import BUNDLES
 from robust_sgd.convex.vectors import padded
 
 MOST_CLASSES, MOST_DRAWN, MOST_LINES = 100_000, 1_000_000, 1000
@@ -59,11 +60,8 @@ def finite_array(argument: str, value: ArrayLike, *dimensions: int) -> Array:
     except (TypeError, ValueError) as error:
         raise ValueError(f"{argument} must be an array of real numbers: {error}") from None
     if array.ndim not in dimensions or not array.size:
-        wanted = " or ".join(map(str, dimensions))
-        raise ValueError(
-            f"{argument} must have {wanted} dimensions and not be empty, "
-            f"but its shape is {array.shape}"
-        )
+        wanted = f"{' or '.join(map(str, dimensions))} dimensions and not be empty"
+        raise ValueError(f"{argument} must have {wanted}, but its shape is {array.shape}")
     if not np.isfinite(array).all():
         raise ValueError(f"{argument} holds NaN or infinity")
     return array
@@ -72,9 +70,7 @@ def finite_array(argument: str, value: ArrayLike, *dimensions: int) -> Array:
 def rows_and_targets(A: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
     rows, targets = finite_array("A", A, 2), finite_array("b", b, 1, 2)
     if targets.shape not in [(len(rows),), (len(rows), 1)]:
-        raise ValueError(
-            f"b must have one entry for each of A's {len(rows)} rows, not {targets.shape}"
-        )
+        raise ValueError(f"b must have one entry for each of {len(rows)} rows, not {targets.shape}")
     return rows, targets.ravel()
 
 
@@ -111,11 +107,11 @@ def iterate_shape(
     return shape
 
 
-def as_samples(loss: str, rows: Array, targets: Array, size: int) -> PaddedRows:
+def as_samples(loss: str, rows: Array, targets: Array, size: int) -> loop.PaddedRows:
     """Lay out the data as the compiled loop needs it, for an iterate of `size` numbers."""
     features = rows.reshape(len(rows), 2 if LOSSES[loss].blocks == "halves" else 1, -1)
     norms = np.einsum("ijk,ijk->ij", features, features)
-    return PaddedRows(padded(features), norms.repeat(size // rows.shape[1], axis=1), targets)
+    return loop.PaddedRows(padded(features), norms.repeat(size // rows.shape[1], axis=1), targets)
 
 
 @dataclass(frozen=True)
@@ -130,7 +126,7 @@ class Ball:
     _region: ClassVar[str] = "ball"
 
     def __post_init__(self) -> None:
-        check.positive("radius", self.radius)
+        positive("radius", self.radius)
 
     def project(self, x: ArrayLike) -> Array:
         """The nearest point of the set."""
@@ -180,10 +176,33 @@ class Box:
 Constraint = Ball | Box
 
 
-def region_of(constraint: object) -> str:
-    """The constraint's key in `regions.REGIONS`, which is "free" for None."""
-    if constraint is None:
-        return "free"
-    if not isinstance(constraint, Ball | Box):
-        raise ValueError(f"constraint must be a Ball, a Box or None, not {constraint!r}")
-    return constraint._region
+class Rule(NamedTuple):
+    """What each step minimises, and over which set."""
+
+    loss: str
+    model: str
+    constraint: Constraint | None = None
+    lines: int = 2
+
+    def checked(self) -> "Rule":
+        loss, model = known("loss", self.loss, LOSSES), known("model", self.model, MODELS)
+        if not isinstance(self.constraint, Constraint | None):
+            raise ValueError(f"constraint must be a Ball, a Box or None, not {self.constraint!r}")
+        if (lines := whole("lines", self.lines, 1, MOST_LINES)) != 2 and model not in BUNDLES:
+            raise ValueError(f"lines is a setting of {' and '.join(BUNDLES)}, not of {model!r}")
+        return Rule(loss, model, self.constraint, lines)
+
+    def compiled(self, template: loop.Compiled = loop.take_steps) -> loop.Compiled:
+        loss, model, constraint, _ = self
+        region = constraint._region if constraint else "free"
+        try:
+            return loop.compiled(template, loss, model, region)
+        except ValueError as why:
+            where = f" in a {region.capitalize()}" if constraint else ""
+            raise ValueError(f"model {model!r} does not suit loss {loss!r}{where}: {why}") from None
+
+    def bounds(self, shape: tuple[int, ...], blocks: int) -> Array:
+        return self.constraint._bounds(shape, blocks) if self.constraint else np.zeros((1, 1, 1))
+
+    def projected(self, x: Array) -> Array:
+        return self.constraint.project(x) if self.constraint else x

@@ -26,9 +26,7 @@ def weak_convexity(a: Array, loss: str) -> float:
     return float(LOSSES[loss].rho.py_func(norms))  # type: ignore[attr-defined]
 
 
-def model_function(
-    x: Array, a: Array, b: float, stepsize: float, loss: str, model: str
-) -> Function:
+def model_function(x: Array, a: Array, b: float, alpha: float, loss: str, model: str) -> Function:
     def tangent(point: Array) -> Function:
         value, slope = loss_and_gradient(point, a, b, loss)
         return lambda y: float(value + np.vdot(slope, y - point))
@@ -42,8 +40,8 @@ def model_function(
         return regularised(y) if LOSSES[loss].convex else abs(line(y))
 
     (f, g), rho = loss_and_gradient(x, a, b, loss), weak_convexity(a, loss)
-    truncated_stepsize = min(stepsize, f / np.vdot(g, g)) if g.any() else 0
-    line, far, near = (tangent(x - t * g) for t in (0, stepsize, truncated_stepsize))
+    truncated_stepsize = min(alpha, f / np.vdot(g, g)) if g.any() else 0
+    line, far, near = (tangent(x - t * g) for t in (0, alpha, truncated_stepsize))
     functions: dict[str, Function] = {
         "linear": line,
         "truncated": lambda y: max(line(y), 0),

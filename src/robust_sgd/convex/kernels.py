@@ -6,8 +6,7 @@ from typing import Any, cast
 
 from numba import njit
 
-from robust_sgd.common.compiling import OPTIONS, Function, cached
-from robust_sgd.common.digests import code_digest
+from robust_sgd.common.compiling import OPTIONS, Function, entry_point
 
 # Nothing here allocates, and counting references to arrays would cost more than a step does.
 LEAN = {**OPTIONS, "_nrt": False, "no_cfunc_wrapper": True}
@@ -22,8 +21,8 @@ def specialised(template: Callable[..., Any], name: str, **parts: Any) -> Callab
     """Compile a copy of `template` in which the global names in `parts` have these values.
 
     Parts passed as arguments or held in a closure would defeat numba's disk cache. That cache is
-    keyed by function name, so the copy's name includes `name` and a hash of all the code it uses.
+    keyed by function name, so the copy's name includes `name`.
     """
     function = FunctionType(template.__code__, template.__globals__ | parts)
-    function.__qualname__ += f"_{name}_{code_digest(template.__module__)}"
-    return cast(Callable[..., Any], cached(function, **LEAN))
+    function.__qualname__ += f"_{name}"
+    return entry_point("convex", **LEAN)(function)

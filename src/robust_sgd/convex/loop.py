@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_sgd.common.simd import aligned_zeros
 from robust_sgd.convex.kernels import inlined, specialised
 from robust_sgd.convex.losses import LOSSES, Array, Step, Value
 from robust_sgd.convex.models import MODELS, SCRATCH_ROWS
-from robust_sgd.convex.regions import BUNDLES, REGION_MODELS, REGIONS, Site, SiteStep
-from robust_sgd.convex.vectors import advance, aligned_zeros, dot, subtract, with_width
+from robust_sgd.convex.regions import REGION_MODELS, REGIONS, Site, SiteStep
+from robust_sgd.convex.vectors import advance, dot, subtract, with_width
 
 Indices = NDArray[np.int64]
 Compiled = Callable[..., Any]
@@ -87,14 +88,6 @@ def next_lowest(losses: Array, lowest: int) -> int:
     return found
 
 
-@inlined
-def use_up_move(x: Array, a: Array, move: Array) -> None:
-    """Apply the step `move` to x, then zero `move` so that `advance` does not apply it again."""
-    for block in range(len(move)):
-        subtract(x[block], a[block if len(a) > 1 else 0], move[block])
-        move[block] = 0
-
-
 def take_steps(
     samples: PaddedRows,
     iterates: Iterates,
@@ -140,7 +133,9 @@ def take_steps(
             model_step(z, s, b, alpha, move, room)
         else:
             site_step(Site(x, a, bounds, lines), z, s, b, alpha, move, room)
-            use_up_move(x, a, move)
+            for block in range(blocks):  # now, since the averages must see the projected point
+                subtract(x[block], a[block if len(a) > 1 else 0], move[block])
+                move[block] = 0
             project(x, bounds)
         for block in range(blocks):
             row, length = a[block if len(a) > 1 else 0], move[block]
@@ -157,28 +152,20 @@ def take_steps(
     return len(draws)
 
 
-def take_one_step(site: Site, s: Array, b: float, alpha: float, scratch: Scratch) -> None:
-    """Take one step of `take_steps` on a given sample. This compiles much faster than the loop."""
-    x, a, z, move, room = site.x, site.a, scratch.scores[0], scratch.move, scratch.model
-    score(a, x, z)
-    if not math.isfinite(z[0]):
-        return
+def find_move(site: Site, z: Array, s: Array, b: float, alpha: float, c: Array, w: Array) -> None:
+    """Set the multiples `c` of one step of `take_steps`. This compiles much faster than that."""
     if CLOSED_FORM:
-        model_step(z, s, b, alpha, move, room)
+        model_step(z, s, b, alpha, c, w)
     else:
-        site_step(site, z, s, b, alpha, move, room)
-    use_up_move(x, a, move)
-    project(x, site.bounds)
+        site_step(site, z, s, b, alpha, c, w)
 
 
-def mean_losses(
-    samples: PaddedRows, scratch: Scratch, path: Array, cap: float, means: Array
-) -> None:
+def mean_losses(rows: PaddedRows, scratch: Scratch, path: Array, cap: float, means: Array) -> None:
     """Fill `means` with the mean loss at each point of `path`, or infinity if it exceeds `cap`.
 
     If `cap` is finite, the function returns after the first point whose mean loss is at most `cap`.
     """
-    features, norms, targets = samples
+    features, norms, targets = rows
     z = with_width(scratch.scores[0], 1 if ONE_BLOCK else path.shape[1])
     for point in range(len(path)):
         total = 0.0
@@ -203,31 +190,17 @@ def skip_repeats(draws: NDArray[np.uint32], deck: Indices) -> None:
             draws[step, place] = deck[place]
 
 
-def compiled_steps(
-    loss: str, model: str, region: str = "free", lines: int = 2, template: Compiled = take_steps
-) -> Compiled:
-    """Return `template` compiled for this loss, model and constraint region. Raise ValueError if
-    the combination is invalid or its step cannot be computed exactly."""
-    if lines != 2 and model not in BUNDLES:
-        raise ValueError(f"lines is a setting of {' and '.join(BUNDLES)}, not of {model!r}")
-    try:
-        return specialised_steps(template, loss, model, region, region == "free" and lines == 2)
-    except ValueError as reason:
-        where = "" if region == "free" else f" in a {region.capitalize()}"
-        raise ValueError(f"model {model!r} does not suit loss {loss!r}{where}: {reason}") from None
-
-
 def parts_of(loss: str) -> dict[str, Any]:
     return {"loss_value": LOSSES[loss].value, "ONE_BLOCK": LOSSES[loss].blocks == "one"}
 
 
 @cache
-def specialised_steps(
-    template: Compiled, loss: str, model: str, region: str, closed_form: bool
-) -> Compiled:
+def compiled(template: Compiled, loss: str, model: str, region: str) -> Compiled:
+    """Return `template` compiled for this loss, model and region. Raise ValueError if they do not
+    go together, or if their step cannot be computed exactly."""
     parts = parts_of(loss)
-    if closed_form:
-        step = MODELS[model](LOSSES[loss])
+    if region == "free" and (closed_form := MODELS[model]):
+        step = closed_form(LOSSES[loss])
         return specialised(template, f"{loss}_{model}", model_step=step, **parts)
     if model not in REGION_MODELS:
         raise ValueError("it has no constrained step")

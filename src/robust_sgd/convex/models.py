@@ -8,7 +8,7 @@ m(y) + ‖y − x‖²/(2α). Each function takes a loss and returns that step, 
 from collections.abc import Callable
 
 from robust_sgd.convex.kernels import inlined
-from robust_sgd.convex.losses import Array, Loss, Step, Value, clip
+from robust_sgd.convex.losses import Array, Loss, Step, clip
 
 SCRATCH_ROWS = 2
 
@@ -20,12 +20,6 @@ def inner(g: Array, h: Array, s: Array) -> float:
     for block in range(len(g)):
         total += g[block] * h[block] * s[block]
     return total
-
-
-@inlined
-def combine(g: Array, weight: float, h: Array, other_weight: float) -> None:
-    for block in range(len(g)):
-        g[block] = weight * g[block] + other_weight * h[block]
 
 
 @inlined
@@ -66,78 +60,6 @@ def truncated(loss: Loss) -> Step:
     return step
 
 
-def check_tangents_are_lower_bounds(loss: Loss) -> None:
-    if not loss.convex:
-        raise ValueError("a tangent taken elsewhere is no lower bound of a nonconvex loss")
-
-
-def second_tangent(loss: Loss) -> Callable[[Array, Array, float, Array, float, Array], float]:
-    """Return a function that takes the loss's tangent at x − t·g and evaluates that tangent at x.
-    The function also writes the tangent's slope to w[0]."""
-    check_tangents_are_lower_bounds(loss)
-    value: Value = loss.value
-
-    @inlined
-    def tangent(z: Array, s: Array, b: float, g: Array, t: float, w: Array) -> float:
-        for block in range(len(g)):
-            w[1, block] = z[block] - t * g[block] * s[block]
-        return value(w[1], s, b, w[0]) + t * inner(g, w[0], s)
-
-    return tangent
-
-
-def bundle(loss: Loss) -> Step:
-    """The step for the model that is the maximum of two tangents: at x, and at SGD's next iterate.
-
-    This model can diverge: on the squared loss its step becomes SGD's with step size α/2.
-    """
-    value, tangent = loss.value, second_tangent(loss)
-
-    @inlined
-    def step(z: Array, s: Array, b: float, alpha: float, g: Array, w: Array) -> None:
-        gap = value(z, s, b, g)
-        gap -= tangent(z, s, b, g, alpha, w)
-        d = w[0]
-        combine(d, -1.0, g, 1.0)
-        moved = best_weight(inner(g, d, s) - gap / alpha, inner(d, d, s), 1.0)
-        combine(g, alpha, d, -alpha * moved)
-
-    return step
-
-
-def bundle_floored(loss: Loss) -> Step:
-    """The stable step for the maximum of 0 and two tangents: at x, and after a truncated step.
-
-    The step is x − p·g − q·h, where g and h are the tangents' slopes. The weights p and q maximise
-    the dual over the triangle p, q ≥ 0, p + q ≤ α, so its sides and its interior are tried.
-    """
-    value, tangent = loss.value, second_tangent(loss)
-
-    @inlined
-    def step(z: Array, s: Array, b: float, alpha: float, g: Array, w: Array) -> None:
-        f, h = value(z, s, b, g), w[0]
-        gg = inner(g, g, s)
-        first = best_weight(f, gg, alpha)
-        height = tangent(z, s, b, g, first, w)
-        gh, hh = inner(g, h, s), inner(h, h, s)
-        moved = best_weight(height - f + alpha * (gg - gh), gg - 2 * gh + hh, alpha)
-        determinant = gg * hh - gh * gh
-        inside = (first, 0.0)
-        if determinant > 1e-12 * gg * hh:  # else the slopes are parallel, and a side will do
-            inside = (f * hh - height * gh) / determinant, (height * gg - f * gh) / determinant
-        if min(inside) < 0 or inside[0] + inside[1] > alpha:
-            inside = (first, 0.0)
-        best, weights = 0.0, (0.0, 0.0)
-        sides = (first, 0.0), (0.0, best_weight(height, hh, alpha)), (alpha - moved, moved)
-        for p, q in (*sides, inside):
-            dual = p * f + q * height - (p * p * gg + 2 * p * q * gh + q * q * hh) / 2
-            if dual > best:
-                best, weights = dual, (p, q)
-        combine(g, weights[0], h, weights[1])
-
-    return step
-
-
 def prox_linear(loss: Loss) -> Step:
     """The step for m(y) = h(c(x) + ∇c(x)ᵀ(y − x)), where the loss is f = h(c(x)).
 
@@ -152,7 +74,12 @@ def proximal(loss: Loss) -> Step:
     return loss.proximal
 
 
-MODELS = {
-    model.__name__: model
-    for model in (linear, truncated, bundle, bundle_floored, prox_linear, proximal)
+MODELS: dict[str, Callable[[Loss], Step] | None] = {
+    "linear": linear,
+    "truncated": truncated,
+    "bundle": None,
+    "bundle_floored": None,
+    "prox_linear": prox_linear,
+    "proximal": proximal,
 }
+"""Each model's unconstrained step in closed form, or None if `regions` has to search for it."""

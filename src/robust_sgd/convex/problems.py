@@ -178,17 +178,15 @@ class ProblemKind(NamedTuple):
 
 
 RESIDUAL_LOSSES = ("squared", "absolute", "huber", "quartic")
-PHASE_LOSSES = ("phase", "phase_huber")
 OF_LOSS = ("time", "objective")
 OF_BOTH = (*OF_LOSS, "distance", "path")
+PHASE = ProblemKind(phase_retrieval, ("phase", "phase_huber"), OF_BOTH, up_to_sign=True)
 PROBLEMS = {
     "regression": ProblemKind(regression, RESIDUAL_LOSSES, OF_BOTH, one_solution=True),
     "least_squares": ProblemKind(least_squares, RESIDUAL_LOSSES, OF_BOTH, one_solution=True),
     "classification": ProblemKind(classification, ("hinge",), (*OF_LOSS, "test_error")),
-    "phase_retrieval": ProblemKind(phase_retrieval, PHASE_LOSSES, OF_BOTH, up_to_sign=True),
-    "robust_phase_retrieval": ProblemKind(
-        robust_phase_retrieval, PHASE_LOSSES, OF_BOTH, up_to_sign=True
-    ),
+    "phase_retrieval": PHASE,
+    "robust_phase_retrieval": PHASE._replace(generate=robust_phase_retrieval),
     "projections": ProblemKind(projections, ("halfspace",), OF_LOSS),
     "deconvolution": ProblemKind(deconvolution, ("deconvolution",), OF_LOSS),
 }
@@ -257,8 +255,6 @@ def within(
         return lambda path: above_the_free_minimum(path) <= least + accuracy
     samples = as_samples(loss, A, b, problem.truth.size)
     if region and objective(loss, samples, region.project(problem.truth)[None])[0] > 1e-12:
-        raise ValueError(
-            f"measure: time needs the least {loss} loss in the constraint, unknown here"
-        )
+        raise ValueError(f"measure: time needs the least {loss} loss, unknown in this constraint")
     least = 0 if problem.interpolated else least_hinge_loss(A, b, len(problem.truth))
     return lambda path: np.isfinite(objective(loss, samples, path, cap=least + accuracy))

@@ -1,4 +1,4 @@
-"""The steps that have no closed form: those inside a constraint set X, and long bundles.
+"""The steps that have no closed form: those inside a constraint set X, and those of bundles.
 
 Each is the exact minimiser over X, unlike a projected unconstrained step. It takes a `Site` before
 the arguments that `losses` describes, and ends at the projection P(x − t·G), for some direction G
@@ -10,6 +10,7 @@ and length t. Block j of G is g_j·a_j. Along that path the linear function ⟨G
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from robust_sgd.convex import models
@@ -164,11 +165,6 @@ def linear(loss: Loss, region: str) -> SiteStep:
     return step
 
 
-def truncated(loss: Loss, region: str) -> SiteStep:
-    """The truncated step, which follows P(x − t·g) until the tangent reaches 0 or t reaches α."""
-    return until_the_tangent_is_zero(loss, region, may_go_back=False)
-
-
 def prox_linear(loss: Loss, region: str) -> SiteStep:
     """The prox-linear step within a constraint set. If x lies outside the set and the tangent is
     already negative at its projection P(x), the step may go along +g instead of −g."""
@@ -176,10 +172,11 @@ def prox_linear(loss: Loss, region: str) -> SiteStep:
         return proximal(loss, region)
     if loss.prox_linear:
         raise ValueError("it has no constrained step")
-    return until_the_tangent_is_zero(loss, region, may_go_back=True)
+    return truncated(loss, region, may_go_back=True)
 
 
-def until_the_tangent_is_zero(loss: Loss, region: str, may_go_back: bool) -> SiteStep:
+def truncated(loss: Loss, region: str, may_go_back: bool = False) -> SiteStep:
+    """The truncated step, which follows P(x − t·g) until the tangent reaches 0 or t reaches α."""
     value, length = loss.value, length_finder(REGIONS[region])
 
     @inlined
@@ -254,17 +251,18 @@ def proximal_in_ball(loss: Loss) -> SiteStep:
 
 def bundle(loss: Loss, region: str, floored: bool = False) -> SiteStep:
     """The step of a bundle model, a maximum of tangents of the loss. Each new tangent is taken at
-    the point that the step would reach with the tangents so far."""
-    models.check_tangents_are_lower_bounds(loss)
+    the point that the step would reach with the tangents so far.
+
+    Unless it is `floored` at 0, it can diverge: on the squared loss, two tangents give SGD's step
+    with step size α/2.
+    """
+    if not loss.convex:
+        raise ValueError("a tangent taken elsewhere is no lower bound of a nonconvex loss")
     if loss.blocks == "one":
         return bundle_of_one_score(loss, region, floored)
     if region == "free":
         return bundle_of_hinges(loss, floored)
     raise ValueError(NOT_EXACT)
-
-
-def bundle_floored(loss: Loss, region: str) -> SiteStep:
-    return bundle(loss, region, floored=True)
 
 
 def bundle_of_one_score(loss: Loss, region: str, floored: bool) -> SiteStep:
@@ -330,7 +328,6 @@ def bundle_of_hinges(loss: Loss, floored: bool) -> SiteStep:
 
 
 REGION_MODELS: dict[str, Callable[[Loss, str], SiteStep]] = {
-    model.__name__: model
-    for model in (linear, truncated, bundle, bundle_floored, prox_linear, proximal)
-}
+    model.__name__: model for model in (linear, truncated, bundle, prox_linear, proximal)
+} | {"bundle_floored": partial(bundle, floored=True)}
 BUNDLES = ("bundle", "bundle_floored")

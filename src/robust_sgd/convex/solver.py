@@ -1,10 +1,10 @@
 """The solver: its public functions `solve` and `step`, and runs on one problem that share work."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal
+from functools import lru_cache, partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,9 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from robust_sgd.common.streams import stream
 from robust_sgd.convex import arguments as check
 from robust_sgd.convex import loop
-from robust_sgd.convex.arguments import Constraint, region_of
+from robust_sgd.convex.arguments import Constraint, Rule
 from robust_sgd.convex.losses import LOSSES, Array
-from robust_sgd.convex.models import MODELS
 from robust_sgd.convex.regions import Site
 from robust_sgd.convex.vectors import padded
 
@@ -25,7 +24,7 @@ MOST_SHARED_DRAWS = 2**19
 MOST_PASSING = 2**20
 """The most numbers of a path that are held in memory at once, when `keep_path` is false."""
 BLOW_UP = 1e8
-NO_BOUNDS, NO_MARKS = np.zeros((1, 1, 1)), np.zeros(0, np.int64)
+NO_MARKS = np.zeros(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,34 @@ class Solution:
     """The iterates at the steps in `record`, as far as the run got."""
 
 
+class Sampling(NamedTuple):
+    """How many steps a run takes, and how each picks its sample. `solve` explains the fields."""
+
+    steps: int
+    seed: int
+    k: int = 1
+    rank: Any = 1
+    replace: bool = True
+
+    def checked(self, n: int) -> "Sampling":
+        steps, seed = check.whole("steps", self.steps, 1), check.whole("seed", self.seed, 0)
+        k, rank = check.selection(n, self.k, self.rank, self.replace)
+        return Sampling(steps, seed, k, rank, self.replace)
+
+    def draws(self, n: int, longest: int) -> Iterator[NDArray[np.uint32]]:
+        """Yield arrays of at most `longest` rows, with k of n sample indices for each step. For one
+        seed, a run with fewer steps gets the same draws as the start of a longer run."""
+        steps, seed, k, _, replace = self
+        rng, deck, size = stream(seed, "order"), np.arange(0 if replace else n), FIRST_CHUNK
+        while steps:
+            size = min(size, steps, longest)
+            draws = rng.integers(n if replace else n - np.arange(k), None, (size, k), np.uint32)
+            if not replace:
+                loop.compiled_skip_repeats(draws, deck)
+            yield draws
+            steps, size = steps - size, 4 * size
+
+
 class Solver:
     """A problem prepared for runs at several step sizes. `solve` explains the arguments."""
 
@@ -51,46 +78,35 @@ class Solver:
         self,
         A: ArrayLike,
         b: ArrayLike,
-        loss: str,
-        model: str,
-        *,
-        k: int,
-        rank: int | Literal["median"],
-        steps: int,
-        seed: int,
+        rule: Rule,
+        sampling: Sampling,
         decay: float,
         start: ArrayLike | None,
-        constraint: Constraint | None,
-        lines: int,
-        replace: bool = True,
         moving_weight: float | None = None,
     ) -> None:
-        self.loss = loss = check.known("loss", loss, LOSSES)
-        model = check.known("model", model, MODELS)
-        self.lines = check.whole("lines", lines, 1, check.MOST_LINES)
-        self.take_steps = loop.compiled_steps(loss, model, region_of(constraint), self.lines)
+        self.rule = rule = rule.checked()
+        self.take_steps, loss = rule.compiled(), rule.loss
         rows, targets = check.rows_and_targets(A, b)
-        self.k, self.rank = check.selection(len(rows), k, rank, replace)
-        self.replace, self.decay = replace, check.proportion("decay", decay)
-        self.steps, self.seed = check.whole("steps", steps, 1), check.whole("seed", seed, 0)
-        weight = min(1, 20 / self.steps) if moving_weight is None else moving_weight
+        self.sampling = steps, seed, k, *_ = sampling.checked(len(rows))
+        self.decay = check.proportion("decay", decay)
+        weight = min(1, 20 / steps) if moving_weight is None else moving_weight
         self.moving_weight = check.proportion("moving_weight", weight)
+
         x = None if start is None else check.finite_array("start", start, 1, 2)
         self.shape = shape = check.iterate_shape(loss, rows, targets, x, ("A", "b", "start"))
         if x is None:
-            convex = LOSSES[loss].convex
-            x = np.zeros(shape) if convex else stream(self.seed, "start").normal(size=shape)
+            x = np.zeros(shape) if LOSSES[loss].convex else stream(seed, "start").normal(size=shape)
 
         self.samples = check.as_samples(loss, rows, targets, x.size)
         blocks = self.samples.norms.shape[1]
         self.width = x.size // blocks
-        self.bounds = constraint._bounds(shape, blocks) if constraint else NO_BOUNDS
-        self.inside = padded((constraint.project(x) if constraint else x).reshape(blocks, -1))
+        self.bounds = rule.bounds(shape, blocks)
+        self.inside = padded(rule.projected(x).reshape(blocks, -1))
         self.start = self.inside if start is None else padded(x.reshape(blocks, -1))
         [self.first_loss] = objective(loss, self.samples, self.inside[None])
-        self.longest_chunk = max(1, min(MOST_DRAWS // self.k, MOST_PASSING // self.start.size))
-        few = self.steps * self.k <= MOST_SHARED_DRAWS
-        self.shared_draws = list(self.new_draws()) if few else []
+        self.longest_chunk = max(1, min(MOST_DRAWS // k, MOST_PASSING // self.start.size))
+        self.new_draws = partial(self.sampling.draws, len(rows), self.longest_chunk)
+        self.shared_draws = list(self.new_draws()) if steps * k <= MOST_SHARED_DRAWS else []
 
     def run(
         self,
@@ -104,7 +120,7 @@ class Solver:
         If `averages` is false, the solution's `average` and `moving_average` are NaN."""
         stepsize, start = check.positive("stepsize", stepsize), self.start
         iterates = loop.Iterates.make(start, self.inside, averages)
-        scratch = loop.Scratch.make(self.k, len(start))
+        scratch = loop.Scratch.make(self.sampling.k, len(start))
         held = len(marks) if keep_path else min(len(marks), self.longest_chunk)
         path = np.empty((held, *start.shape))
         done = marked = 0
@@ -116,13 +132,13 @@ class Solver:
                 iterates,
                 scratch,
                 draws,
-                self.rank,
+                self.sampling.rank,
                 stepsize * schedule(self.decay, done, len(draws)),
                 self.moving_weight,
                 due,
                 room,
                 self.bounds,
-                self.lines,
+                self.rule.lines,
             )
             new = room[: due.searchsorted(taken, "right")]
             done, marked = done + taken, marked + len(new)
@@ -139,12 +155,8 @@ class Solver:
             path=self.unpadded(path[: marked if keep_path else 0]),
         )
 
-    def new_draws(self) -> Iterable[NDArray[np.uint32]]:
-        order, n = stream(self.seed, "order"), len(self.samples.targets)
-        return draw_candidates(order, n, self.k, self.replace, self.steps, self.longest_chunk)
-
     def blew_up(self, x: Array) -> bool:
-        [loss] = objective(self.loss, self.samples, x[None])
+        [loss] = objective(self.rule.loss, self.samples, x[None])
         return not (np.isfinite(x).all() and loss / BLOW_UP <= max(self.first_loss, 1))
 
     def unpadded(self, points: Array) -> Array:
@@ -163,24 +175,7 @@ def objective(loss: str, samples: loop.PaddedRows, path: Array, cap: float = mat
 @lru_cache(maxsize=32)  # an experiment asks for the same powers thousands of times
 def schedule(decay: float, done: int, count: int) -> Array:
     # Not `**`, whose last bit depends on the processor. Chaotic runs would amplify that.
-    return (
-        np.float_power(np.arange(done + 1.0, done + count + 1), -decay) if decay else np.ones(count)
-    )
-
-
-def draw_candidates(
-    rng: np.random.Generator, n: int, k: int, replace: bool, steps: int, longest: int
-) -> Iterator[NDArray[np.uint32]]:
-    """Yield arrays of sample indices, with a row of k for each step and at most `longest` rows. For
-    one seed, a run with fewer `steps` gets the same draws as the start of a longer run."""
-    deck, size = np.arange(0 if replace else n), FIRST_CHUNK
-    while steps:
-        size = min(size, steps, longest)
-        draws = rng.integers(n if replace else n - np.arange(k), size=(size, k), dtype=np.uint32)
-        if not replace:
-            loop.compiled_skip_repeats(draws, deck)
-        yield draws
-        steps, size = steps - size, 4 * size
+    return np.asarray(np.float_power(np.arange(done + 1.0, done + count + 1), -decay))
 
 
 def solve(
@@ -232,23 +227,9 @@ def solve(
     >>> solve(A, b, model="truncated", k=5, steps=20_000).x.round(1)
     array([1., 2., 3.])
     """
-    solver = Solver(
-        A,
-        b,
-        loss,
-        model,
-        k=k,
-        rank=rank,
-        steps=steps,
-        seed=seed,
-        decay=decay,
-        start=start,
-        constraint=constraint,
-        lines=lines,
-        replace=replace,
-        moving_weight=moving_weight,
-    )
-    return solver.run(stepsize, recorded_steps(record, solver.steps), until, keep_path)
+    rule, sampling = Rule(loss, model, constraint, lines), Sampling(steps, seed, k, rank, replace)
+    solver = Solver(A, b, rule, sampling, decay, start, moving_weight)
+    return solver.run(stepsize, recorded_steps(record, solver.sampling.steps), until, keep_path)
 
 
 def step(
@@ -276,19 +257,19 @@ def step(
     """
     start = check.finite_array("x", x, 1, 2)
     row, target = check.finite_array("a", a, 1)[None], check.finite_array("b", b, 0)[None]
-    loss, model = check.known("loss", loss, LOSSES), check.known("model", model, MODELS)
-    shape = check.iterate_shape(loss, row, target, start, ("a", "b", "x"))
-    alpha = check.positive("stepsize", stepsize)
-    lines = check.whole("lines", lines, 1, check.MOST_LINES)
-    take_step = loop.compiled_steps(loss, model, region_of(constraint), lines, loop.take_one_step)
-
-    features, norms, _ = check.as_samples(loss, row, target, start.size)
-    blocks = norms.shape[1]
-    bounds = constraint._bounds(shape, blocks) if constraint else NO_BOUNDS
-    point = padded(start.reshape(blocks, -1).copy())
-    site = Site(point, features[0], bounds, lines)
-    take_step(site, norms[0], target[0], alpha, loop.Scratch.make(1, blocks))
-    return point[:, : start.size // blocks].reshape(shape)
+    rule = Rule(loss, model, constraint, lines).checked()
+    shape = check.iterate_shape(rule.loss, row, target, start, ("a", "b", "x"))
+    alpha, find_move = check.positive("stepsize", stepsize), rule.compiled(loop.find_move)
+    [features], [norms], _ = check.as_samples(rule.loss, row, target, start.size)
+    point = padded(start.reshape(blocks := len(norms), -1))
+    _, _, move, room = loop.Scratch.make(1, blocks)
+    site = Site(point, features, rule.bounds(shape, blocks), rule.lines)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not np.isfinite(scores := (features * point).sum(axis=1))[0]:
+            return start.copy()
+        find_move(site, scores, norms, target[0], alpha, move, room)
+        moved = (point - move[:, None] * features)[:, : start.size // blocks]
+        return rule.projected(moved.reshape(shape))
 
 
 def recorded_steps(record: ArrayLike, steps: int) -> loop.Indices:

@@ -43,11 +43,6 @@ def pick_probabilities(
     return np.array([count / total for count in counts])
 
 
-def pick_fractions(n: int, k: int, replace: bool = True) -> list[Fraction]:
-    counts, total = pick_counts(n, k, replace, 1)
-    return [Fraction(count, total) for count in counts]
-
-
 Numbers = NDArray[Any]
 """An array of floats, or of Fractions for exact arithmetic."""
 MOST_DISTINCT_SAMPLES = 7
@@ -128,7 +123,8 @@ class Surrogate:
             raise ValueError(f"w must have shape {A.shape[2:]}, not {point.shape}")
         if point.dtype == object:
             A, b, weights = map(as_fractions, self._given)
-            by_rank = np.array(pick_fractions(*self._selection))
+            counts, total = pick_counts(*self._selection, rank=1)
+            by_rank = np.array([Fraction(count, total) for count in counts])
         residuals = A @ point - b
         gradients = 2 * weights[:, None] * (A * residuals[..., None]).sum(1)
         return weights * (residuals**2).sum(1), gradients, by_rank
@@ -187,6 +183,5 @@ class Surrogate:
         losses, gradients, by_rank = self._at(w)
         order = np.argsort(losses)
         departure = by_rank - shares(losses, by_rank)[order]
-        return bool(
-            np.abs(departure @ gradients[order]).max() > 1e-9 * np.abs(gradients).max() + TIE
-        )
+        rounding = 1e-9 * np.abs(gradients).max() + TIE
+        return bool(np.abs(departure @ gradients[order]).max() > rounding)

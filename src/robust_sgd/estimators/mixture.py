@@ -32,10 +32,6 @@ class Prior(NamedTuple):
     rows: float
     least_deviation: float
 
-    @classmethod
-    def of(cls, rows: Rows, scale: float, least_deviation: float) -> Self:
-        return cls(scale, PRIOR_ROWS * rows.A.shape[1] / rows.freedom, least_deviation)
-
 
 class Mixture(NamedTuple):
     """A mixture of two zero-mean Gaussians for the residuals. The wider one is the outliers'."""

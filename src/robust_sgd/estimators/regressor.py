@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from robust_sgd.convex import arguments as check
 from robust_sgd.convex.losses import Array
-from robust_sgd.estimators.mixture import Prior, Refit, refitted, tight_minority
+from robust_sgd.estimators.mixture import PRIOR_ROWS, Prior, Refit, refitted, tight_minority
 from robust_sgd.estimators.rows import LEAST_DEVIATION, Rows, Units, least_deviation
 from robust_sgd.estimators.search import best_majority
 
@@ -71,9 +71,8 @@ class MKLRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         some = used.take(rng.permutation(len(used.b))[:size])
         units = Units.of(used, some, bool(self.fit_intercept))
         rows = units.applied(raw)
-        fit, deviation = robust_fit(
-            rows if used is raw else rows.take(raw.counts > 0), size, k, rng
-        )
+        counted = rows if used is raw else rows.take(raw.counts > 0)
+        fit, deviation = robust_fit(counted, size, k, rng)
         self.coef_, self.intercept_ = units.undone(fit)
         self.scale_ = float(deviation * units.scales[-1])
         # From the centred rows, since an offset such as a Unix time would round the residuals.
@@ -106,7 +105,7 @@ def robust_fit(rows: Rows, size: int, k: int, rng: np.random.Generator) -> tuple
         return rows.step(rows.b, np.ones(len(rows.b))), LEAST_DEVIATION
     sample = rows.sample(size, rng)
     fit, scale = best_majority(sample, k, rng)
-    prior = Prior.of(sample, scale, least_deviation(sample))
+    prior = Prior(scale, PRIOR_ROWS * columns / sample.freedom, least_deviation(sample))
     if minority := tight_minority(sample, fit, prior):
         # A tiny weight lets its rows decide what no others can, such as their own group's mean.
         counts = rows.counts * np.where(minority.explains(rows), SET_ASIDE, 1)

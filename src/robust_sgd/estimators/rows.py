@@ -110,10 +110,9 @@ class Units(NamedTuple):
         is read only for columns or directions that are constant in the subsample."""
         found = []
         for few, every in zip([*some.A.T.copy(), some.b], [*raw.A.T, raw.b], strict=True):
-            unit = centre_and_scale(few, some.counts, has_intercept)
-            found.append(
-                unit if unit[1] < np.inf else centre_and_scale(every, raw.counts, has_intercept)
-            )
+            found.append(centre_and_scale(few, some.counts, has_intercept))
+            if found[-1][1] == np.inf:
+                found[-1] = centre_and_scale(every, raw.counts, has_intercept)
         centres, scales = np.transpose(found)
         scales[-1] = scales[-1] if scales[-1] < np.inf else 1
         units = cls(centres, scales, has_intercept, np.eye(raw.A.shape[1] + has_intercept))

@@ -5,13 +5,12 @@ The targets, the claims and their rules were written before any of these runs st
 
 import math
 import statistics
-from functools import partial
 from itertools import product
 
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.claims import Case, claim
+from robust_sgd.analysis.claims import Case
 from robust_sgd.analysis.comparisons import wider_range
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import rows_where
@@ -46,22 +45,12 @@ def epoch_table(evidence: Evidence) -> Table:
         spec = cell.spec
         for target in TARGETS:
             times = [epochs_until(target, curves["test_accuracy"]) for curves in cell.rows.curves]
-            rows.append(
-                {
-                    "eps": spec.eps,
-                    "column": cell.name,
-                    "method": cell.runs[0].grid.variant,
-                    "model": spec.model,
-                    "stepsize": step_size(spec.learning_rate, spec.model),
-                    "target": target,
-                    "n": len(times),
-                    "epochs": statistics.median(times or [math.nan]),
-                    "success_rate": statistics.fmean([*map(math.isfinite, times)] or [math.nan]),
-                    "most_epochs": spec.epochs,
-                    "scale": cell.scale,
-                    "note": note,
-                }
-            )
+            point = {"eps": spec.eps, "column": cell.name, "method": cell.runs[0].grid.variant}
+            point |= {"model": spec.model, "stepsize": step_size(spec.learning_rate, spec.model)}
+            point |= {"target": target, "n": len(times)}
+            point["epochs"] = statistics.median(times or [math.nan])
+            point["success_rate"] = statistics.fmean([*map(math.isfinite, times)] or [math.nan])
+            rows.append(point | {"most_epochs": spec.epochs, "scale": cell.scale, "note": note})
     return Table(pd.DataFrame(rows))
 
 
@@ -84,7 +73,7 @@ def draw_epochs(table: pd.DataFrame) -> Drawing:
     return Drawing(figure, with_notes(caption, table.assign(scale=SCALE)))
 
 
-def wider_than(rival: str, evidence: Evidence) -> list[Case]:
+def wider_than(evidence: Evidence, rival: str) -> list[Case]:
     """Test whether the truncated methods succeed over a wider range of step sizes than `rival`.
 
     The result has a case for each truncated method and each target accuracy.
@@ -100,7 +89,3 @@ def wider_than(rival: str, evidence: Evidence) -> list[Case]:
 
 
 RESULTS = [Result.of(NAME, epoch_table, draw_epochs)]
-CLAIMS = [
-    claim(NAME, partial(wider_than, "SGD"), NAME, partial=True),
-    claim("aprox-adam", partial(wider_than, "Adam"), NAME, partial=True),
-]

@@ -11,17 +11,12 @@ import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.claims import Case, claim, gain, no_worse
-from robust_sgd.analysis.comparisons import accuracy, gains, gains_of, setting_name
+from robust_sgd.analysis.claims import Case, gain
+from robust_sgd.analysis.comparisons import gains, setting_name
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.frames import by_seed, rows_where
 from robust_sgd.analysis.network_plots import draw_by_method, with_notes
-from robust_sgd.analysis.network_tables import (
-    Line,
-    cell_table,
-    our_value,
-    with_scale,
-)
+from robust_sgd.analysis.network_tables import Line, cell_table, our_value, with_scale
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table, unless_nan
@@ -40,9 +35,8 @@ MEASURES = {  # by column of the per-seed frame: its heading, and its format
     "margin_auc": ("AUC by margin", ".3f"),
 }
 F1 = "2 * precision * recall / (precision + recall)"
-RIVALS = ("gce", "itlm-long", "coteaching", "elr")
-TUNED_RIVALS = ("gce", "itlm", "coteaching", "elr", "self", "cleanlab")
-CLEAN_MARGIN = 1.0
+
+
 LABEL_SETS = {
     "aggregate": "People's majority vote",
     "worst": "People's worst labels",
@@ -111,25 +105,7 @@ def auto_finds_more(evidence: Evidence) -> list[Case]:
     return [gain("worst", ours, by_seed(rows_where(runs, name="sgd"), "margin_auc_percent"))]
 
 
-def harmless_on_clean_labels(evidence: Evidence) -> list[Case]:
-    auto, sgd = (accuracy(evidence, variant="clean", name=name) for name in ("auto", "sgd"))
-    return [no_worse("clean", auto, sgd, CLEAN_MARGIN)]
-
-
 RESULTS = [
     Result.of(NAME, human_noise_table, draw_human_noise, typeset=True),
     Result.of(PRETRAINED, pretrained_table, draw_pretrained, typeset=True),
-]
-CLAIMS = [
-    claim("human-auto", auto_beats_sgd, NAME, partial=True),
-    claim("human-rivals", gains_of("auto", *RIVALS), NAME, partial=True),
-    claim("human-clustering", gains_of("auto", "self"), NAME, partial=True),
-    claim("human-mkl", gains_of("0.6", "sgd"), NAME, partial=True),
-    claim("human-by-label", gains_of("by-label", "0.6"), NAME, partial=True),
-    claim("human-detection", auto_finds_more, NAME, partial=True),
-    claim("human-clean", harmless_on_clean_labels, NAME, partial=True),
-    claim("pretrained-mkl", gains_of("mkl-sgd", "sgd"), PRETRAINED),
-    claim("pretrained-by-label", gains_of("by-label", "mkl-sgd"), PRETRAINED),
-    claim("pretrained-auto", gains_of("auto", "sgd"), PRETRAINED),
-    claim("pretrained-rivals", gains_of("auto", *TUNED_RIVALS), PRETRAINED),
 ]

@@ -1,14 +1,14 @@
 """Selection and a better model together, which neither source tried."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.claims import Case, claim, gain, mostly_lower, observed
-from robust_sgd.analysis.comparisons import COLLAPSED
+from robust_sgd.analysis.claims import Case, gain, mostly_lower, observed
+from robust_sgd.analysis.comparisons import COLLAPSED, accuracy
 from robust_sgd.analysis.convex_plots import AXIS_NAMES, error_name, medians_note, methods
 from robust_sgd.analysis.convex_tables import distance_table
 from robust_sgd.analysis.evidence import Evidence
@@ -17,7 +17,7 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.study.convex_methods import ConvexMethod
 
-FRESH, HINGE, PHASE = "confirmation-combined", "combined-hinge", "combined-phase-retrieval"
+HINGE, PHASE = "combined-hinge", "combined-phase-retrieval"
 GOOD_ERROR = 0.1
 BOTH = {"model": "truncated", "column": "0.6"}
 ALONE = {
@@ -39,7 +39,7 @@ def at_worst_rate(evidence: Evidence, model: str, column: str) -> pd.Series:
     return by_seed(runs.loc[runs.groupby("seed").test_accuracy.idxmin()], "test_accuracy")
 
 
-def both_beat(model: str, column: str, runs: Evidence) -> list[Case]:
+def both_beat(runs: Evidence, model: str, column: str) -> list[Case]:
     both, alone = at_worst_rate(runs, "truncated", "0.6"), at_worst_rate(runs, model, column)
     return [gain("ε = 0.3", both, alone)]
 
@@ -54,24 +54,17 @@ def truncation_can_collapse(runs: Evidence) -> list[Case]:
 
 
 def on_mnist(experiment: Evidence) -> list[Case]:
-    def at(rate: float, method: dict[str, str]) -> pd.Series:
-        return by_seed(runs_where(experiment.frame, learning_rate=rate, **method), "test_accuracy")
-
-    return [
-        gain(f"over {name} at rate {rate:g}", at(rate, BOTH), at(rate, method))
-        for rate in REGIMES
-        for name, method in ALONE.items()
-    ]
+    cases = []
+    for rate, (name, alone) in product(REGIMES, ALONE.items()):
+        pair = (accuracy(experiment, learning_rate=rate, **method) for method in (BOTH, alone))
+        cases.append(gain(f"over {name} at rate {rate:g}", *pair))
+    return cases
 
 
 def draw_regression(table: pd.DataFrame) -> Drawing:
     """Draw a few of the methods, for the first kind of outlier at its highest rate."""
-    shown = table[
-        (table.variant == table.variant.iloc[0])
-        & (table.iterate == table.iterate.iloc[0])
-        & (table.eps == table.eps.max())
-        & table.method.isin(SHOWN_METHODS)
-    ]
+    first = {key: table[key].iloc[0] for key in ("variant", "iterate")}
+    shown = rows_where(table[table.method.isin(SHOWN_METHODS)], eps=table.eps.max(), **first)
     figure, marks = draw_by_step_size(shown, SHOWN_ERRORS)
     return Drawing(figure, f"{marks} The CSV file has the rest of the grid.")
 
@@ -91,9 +84,7 @@ def on_regression(experiment: Evidence) -> list[Case]:
     return cases
 
 
-def draw_by_step_size(
-    table: pd.DataFrame, limits: tuple[float, float] = SHOWN_DISTANCES
-) -> Drawing:
+def draw_by_step_size(table: pd.DataFrame, limits: Sequence[float] = SHOWN_DISTANCES) -> Drawing:
     """Plot error against step size, a column per outlier rate and a row per variant."""
     budgets, rates = list(table.variant.unique()), sorted(table.eps.unique())
     of_labels = "error" in table and table.error.iloc[0] == "misclassified"
@@ -159,18 +150,6 @@ def on_phase_retrieval(experiment: Evidence) -> list[Case]:
 
 
 RESULTS = [
-    *(FRESH, "combined-mnist"),
     Result.of("combined-regression", distance_table, draw_regression),
     *(Result.of(name, distance_table, draw_by_step_size) for name in (HINGE, PHASE)),
-]
-CLAIMS = [
-    claim("confirm-combined", partial(both_beat, "truncated", "sgd"), FRESH, primary=True),
-    claim("fresh-selection-alone", partial(both_beat, "linear", "0.6"), FRESH),
-    claim("fresh-collapse", truncation_can_collapse, FRESH),
-    claim("combined-mnist", on_mnist, "combined-mnist"),
-    claim("combined-regression", on_regression, "combined-regression"),
-    claim("combined-hinge-flips", flips_destroy_the_tolerance, HINGE),
-    claim("combined-hinge-selection", selection_gives_it_back, HINGE),
-    claim("combined-hinge-price", price_on_clean_labels, HINGE),
-    claim("combined-phase-retrieval", on_phase_retrieval, PHASE),
 ]

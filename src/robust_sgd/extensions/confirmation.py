@@ -5,8 +5,8 @@ Each primary claim is one paired t test, which was committed before its runs sta
 
 import pandas as pd
 
-from robust_sgd.analysis.claims import Case, claim, gain, observed
-from robust_sgd.analysis.comparisons import accuracy, gains_of
+from robust_sgd.analysis.claims import Case, gain, observed
+from robust_sgd.analysis.comparisons import accuracy
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.network_plots import draw_by_method
 from robust_sgd.analysis.network_tables import accuracy_table_with_gains
@@ -37,12 +37,3 @@ def without_clustering(runs: Evidence) -> list[Case]:
 
 
 RESULTS = [Result.of(NAME, accuracy_table_with_gains, draw_main_figure, typeset=True)]
-over_no_clustering = gains_of("auto", "no-clustering", variant="pair")
-CLAIMS = [
-    claim("confirm-random", gains_of("tuned-sgd", "0.6", variant="random"), NAME, primary=True),
-    claim("fresh-random", gains_of("0.6", "sgd", variant="random"), NAME),
-    claim("confirm-clean", gains_of("sgd", "0.6", variant="no noise"), NAME, primary=True),
-    claim("confirm-clustering", over_no_clustering, NAME, primary=True),
-    claim("fresh-unclustered", without_clustering, NAME),
-    claim("fresh-auto", gains_of("auto", "0.6", "elr"), NAME),
-]

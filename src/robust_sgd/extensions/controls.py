@@ -5,8 +5,8 @@ import math
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.claims import Case, claim, gain
-from robust_sgd.analysis.comparisons import gains_in, gains_of, loses_a_class, tuned_on_other_seeds
+from robust_sgd.analysis.claims import Case, gain
+from robust_sgd.analysis.comparisons import tuned_on_other_seeds
 from robust_sgd.analysis.evidence import Cell, Evidence, cells_of, searches
 from robust_sgd.analysis.frames import runs_where
 from robust_sgd.analysis.network_plots import with_notes
@@ -14,11 +14,11 @@ from robust_sgd.analysis.network_tables import learning_rate_table, search_table
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.extensions.combined import BOTH, FRESH, at_worst_rate, truncation_can_collapse
+from robust_sgd.extensions.combined import BOTH, at_worst_rate
 from robust_sgd.extensions.lost_classes import lost_class_table
 from robust_sgd.study.runs import Run
 
-CAUSES, CLEAN, OTHERS = "starvation-causes", "confirmation-combined-clean", "combined-controls"
+CAUSES, OTHERS = "starvation-causes", "combined-controls"
 
 
 def held_out_when_tested(run: Run) -> float:
@@ -80,18 +80,7 @@ def wrong_labels_undo_truncation(clean: Evidence, noisy: Evidence) -> list[Case]
 
 RESULTS = [
     Result.of(CAUSES, lost_class_table, typeset=True),
-    CLEAN,
     Result.of(OTHERS, controls_beside_their_baselines, draw_controls, also=("combined-mnist",)),
     Result.of("rivals-search", pooled_search_table, typeset=True),
     Result.of("cifar10n-pretrained-search", search_table, typeset=True),
-]
-worst_with_groupnorm = gains_in("worst_class", "sgd", "0.5", variant="GroupNorm")
-CLAIMS = [
-    claim("causes-groupnorm", loses_a_class(variant="GroupNorm", name="0.5"), CAUSES, partial=True),
-    claim("causes-worst-class", worst_with_groupnorm, CAUSES, partial=True),
-    claim("causes-keep", loses_a_class(name="0.6"), CAUSES, partial=True),
-    claim("clean-collapse", truncation_can_collapse, CLEAN),
-    claim("clean-truncation", wrong_labels_undo_truncation, CLEAN, FRESH),
-    claim("combined-adam", against_adam, OTHERS, "combined-mnist"),
-    claim("combined-clean-labels", gains_of("sgd", "0.6", eps=0, model="truncated"), OTHERS),
 ]

@@ -4,35 +4,18 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from robust_sgd.analysis.claims import Case, claim, gain, more_often, observed
-from robust_sgd.analysis.comparisons import (
-    STARVED_BELOW,
-    accuracy,
-    all_of,
-    gains_in,
-    gains_of,
-    loses_a_class,
-)
+from robust_sgd.analysis import network_tables
+from robust_sgd.analysis.claims import Case, more_often, observed
+from robust_sgd.analysis.comparisons import STARVED_BELOW, accuracy
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.frames import by_seed, rows_where, traced
-from robust_sgd.analysis.network_plots import CURVE_NAMES, draw_curves
-from robust_sgd.analysis.network_tables import (
-    CURVES,
-    Curve,
-    CurveReaders,
-    Line,
-    cell_table,
-    curve_table,
-    gain_line,
-    mean_line,
-    our_value,
-)
+from robust_sgd.analysis.network_plots import draw_curves
+from robust_sgd.analysis.network_tables import Curve, CurveReaders, Line, mean_line, our_value
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.paper.cifar import CLASSES, LONG, SMALLER, TORCHVISION, draw_classes, tidy_classes
+from robust_sgd.paper.cifar import CLASSES, LONG, draw_classes, tidy_classes
 
-FRESH = "starvation"
 SHORT_RUN = 20
 """The epoch count of `table4-small` and `table4-medium`, where MKL-SGD fails to learn a class."""
 
@@ -44,19 +27,19 @@ def by_class(curves: dict[str, Curve]) -> pd.DataFrame:
 
 
 CLASS_CURVES: CurveReaders = {
-    "test_accuracy": CURVES["test_accuracy"],
+    "test_accuracy": network_tables.CURVES["test_accuracy"],
     "worst_class": lambda curves: list(by_class(curves).min(axis=1)),
     "starved_classes": lambda curves: list((by_class(curves) < STARVED_BELOW).sum(axis=1)),
 }
 CLASS_CURVE_NAMES = {
-    "test_accuracy": CURVE_NAMES["test_accuracy"],
+    "test_accuracy": "Test accuracy (%)",
     "worst_class": "Worst class's accuracy (%)",
     "starved_classes": f"Lost classes (below {STARVED_BELOW}%)",
 }
 
 
 def class_curve_table(evidence: Evidence) -> Table:
-    return curve_table(evidence, metrics=CLASS_CURVES)
+    return network_tables.curve_table(evidence, metrics=CLASS_CURVES)
 
 
 def draw_class_curves(table: pd.DataFrame) -> Drawing:
@@ -70,12 +53,12 @@ def lost_class_table(evidence: Evidence) -> Table:
 
     lines: dict[str, Line] = {
         "accuracy": our_value,
-        "gain": gain_line(evidence.cells),
+        "gain": network_tables.gain_line(evidence.cells),
         "at its best epoch": mean_line("best_accuracy"),
         "mean worst class": mean_line("worst_class", ".1f"),
         "runs that lose a class": runs_with_a_lost_class,
     }
-    return cell_table(evidence, lines)._replace(tidy=tidy_classes(evidence))
+    return network_tables.cell_table(evidence, lines)._replace(tidy=tidy_classes(evidence))
 
 
 def classes_come_back(evidence: Evidence) -> list[Case]:
@@ -98,20 +81,10 @@ def only_plain_selection_loses_a_class(runs: Evidence) -> list[Case]:
     return cases
 
 
-def selection_beats_sgd(runs: Evidence) -> list[Case]:
-    return [
-        gain(f"{label}, {epoch}", accuracy(runs, name=name), accuracy(runs, measure, name="sgd"))
-        for label, name in {"MKL-SGD": "0.5", "by label": "by-label"}.items()
-        for epoch, measure in {"last epoch": "test_accuracy", "best epoch": "best_accuracy"}.items()
-    ]
-
-
 def starves_on_all_images(table: Evidence) -> list[Case]:
     worst = accuracy(table, "worst_class", name="0.5")
-    return [
-        observed(f"seed {seed}", value < STARVED_BELOW, value, worst[[seed]])
-        for seed, value in worst.items()
-    ]
+    lost = worst < STARVED_BELOW
+    return [observed(f"seed {n}", lost[n], value, worst[[n]]) for n, value in worst.items()]
 
 
 def plain_runs(runs: pd.DataFrame) -> pd.DataFrame:
@@ -145,40 +118,8 @@ def remedies_starve_no_class(*tables: Evidence) -> list[Case]:
     return cases
 
 
-def beats_early_stopping(evidence: Evidence) -> list[Case]:
-    stopped = accuracy(evidence, "best_accuracy", variant="curves", name="sgd")
-    return [gain("ε = 0.2", accuracy(evidence, variant="curves", name="0.5"), stopped)]
-
-
 RESULTS = [
-    Result.of(FRESH, lost_class_table, draw_classes, typeset=True),
-    *(
-        Result(f"{name}-curves", class_curve_table, draw_class_curves, experiments=(name,))
-        for name in (FRESH, LONG)
-    ),
-]
-second_pass = all_of(*(gains_in(m, "0.5", "one-pass") for m in ("test_accuracy", "worst_class")))
-with_one_pass = all_of(
-    gains_in("worst_class", "sgd", "one-pass"), gains_in("test_accuracy", "by-label", "one-pass")
-)
-long_worst_class = gains_in("worst_class", "by-label", "0.5", variant="curves")
-CLAIMS = [
-    claim("confirm-starvation", gains_in("worst_class", "sgd", "0.5"), FRESH, primary=True),
-    claim("confirm-by-label", gains_of("by-label", "0.5"), FRESH, primary=True),
-    claim("fresh-lost-class", only_plain_selection_loses_a_class, FRESH),
-    claim("fresh-recovery", classes_come_back, FRESH),
-    claim("fresh-worst-class", gains_in("worst_class", "by-label", "0.5"), FRESH),
-    claim("fresh-cifar", selection_beats_sgd, FRESH),
-    claim("fresh-one-pass", loses_a_class(name="one-pass"), FRESH),
-    claim("fresh-second-pass", second_pass, FRESH),
-    claim("fresh-one-pass-gaps", with_one_pass, FRESH),
-    claim("torchvision-lost-class", loses_a_class(name="0.5"), TORCHVISION, partial=True),
-    claim("cifar-medium-starvation", starves_on_all_images, "table4-medium", partial=True),
-    claim("class-starvation", starves, "table4-small", "table2", "table3", partial=True),
-    claim("cifar-warm-up", gains_of("warm", "sgd"), "table4-small", partial=True),
-    claim("cifar-remedies", remedies_starve_no_class, *SMALLER, partial=True),
-    claim("long-recovery", classes_come_back, LONG, partial=True),
-    claim("long-early-stopping", beats_early_stopping, LONG, partial=True),
-    claim("long-by-label", gains_of("by-label", "0.5", variant="curves"), LONG, partial=True),
-    claim("long-worst-class", long_worst_class, LONG, partial=True),
+    Result.of("starvation", lost_class_table, draw_classes, typeset=True),
+    Result("starvation-curves", class_curve_table, draw_class_curves, experiments=("starvation",)),
+    Result(f"{LONG}-curves", class_curve_table, draw_class_curves, experiments=(LONG,)),
 ]

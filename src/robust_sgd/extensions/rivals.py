@@ -6,16 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robust_sgd.analysis import style
-from robust_sgd.analysis.claims import Case, claim, equivalent, gain, observed
-from robust_sgd.analysis.comparisons import (
-    accuracy,
-    gains,
-    gains_of,
-    options_by_seed,
-    setting_name,
-    table_rows,
-)
+from robust_sgd.analysis import comparisons, style
+from robust_sgd.analysis.claims import Case, gain, observed
+from robust_sgd.analysis.comparisons import accuracy, gains, setting_name, table_rows
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.frames import by_seed, rows_where, runs_where, traced
 from robust_sgd.analysis.network_tables import Line, cell_table, our_value, worst_class
@@ -23,11 +16,10 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table, unless_nan
 from robust_sgd.extensions.lost_classes import cells_in
-from robust_sgd.paper.cifar import SMALLER
 from robust_sgd.training.methods import SGD
 
 NAME, AUTO = "rivals-mnist", "auto"
-RIVALS = ("tuned-sgd", "early-stopping", "gce", "itlm", "coteaching", "elr")
+
 LEAST_CLASS_ACCURACY = 50
 PANELS = {  # by column: its title, its format, and the values that get the two ends of the colours
     "mean": ("Test accuracy (%)", "{:.1f}", (70, 99)),
@@ -90,17 +82,12 @@ def draw_rivals(table: pd.DataFrame) -> Drawing:
     )
 
 
-def clean_labels(evidence: Evidence) -> list[Case]:
-    auto, sgd = (accuracy(evidence, eps=0, name=name) for name in (AUTO, SGD))
-    return [equivalent("no noise", auto, sgd, margin=0.3)]
-
-
 def beats_best_fraction(auto: Evidence, *tables: Evidence) -> list[Case]:
     cases = []
     selecting = pd.concat(table.frame[table.frame.selects] for table in tables)
     for (noise, eps), runs in selecting.groupby(["noise", "eps"], sort=False):
         ours = accuracy(auto, noise=noise, eps=eps, column=AUTO)
-        best = options_by_seed(runs, "column").reindex(ours.index).mean().idxmax()
+        best = comparisons.options_by_seed(runs, "column").reindex(ours.index).mean().idxmax()
         theirs = by_seed(runs_where(runs, column=best), "test_accuracy")
         cases.append(gain(f"{noise} {eps:g}", ours, theirs))
     return cases
@@ -158,19 +145,5 @@ def effects_table(rivals: Evidence, controls: Evidence) -> Table:
 
 RESULTS = [
     Result.of(NAME, rivals_table, draw_rivals, typeset=True),
-    "auto-mnist",
     Result("effects", effects_table, experiments=(NAME, "controls")),
-]
-CLAIMS = [
-    claim("auto-beats-rivals", gains_of(AUTO, *RIVALS), NAME),
-    claim("auto-beats-mkl", gains_of(AUTO, "0.6"), NAME),
-    claim("auto-clustering", gains_of(AUTO, "self"), NAME),
-    claim("mkl-beats-rivals", gains_of("0.6", *RIVALS), NAME),
-    claim("mkl-warmup", gains_of("warm", "0.6"), NAME),
-    claim("auto-clean-labels", clean_labels, NAME),
-    claim("rivals-time", under_twice_the_time, NAME),
-    claim("auto-beats-best-fraction", beats_best_fraction, "auto-mnist", "table2", "table3"),
-    claim("auto-starves-none", starves_none, NAME, "auto-mnist"),
-    claim("auto-cifar", auto_beats_sgd, *SMALLER, partial=True),
-    claim("auto-drops-labels", auto_drops_labels, *SMALLER, partial=True),
 ]

@@ -1,13 +1,12 @@
 """MKL-SGD and `MKLRegressor` against the robust regressors that people use."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import style
-from robust_sgd.analysis.claims import Case, claim, mostly_lower, weakest
+from robust_sgd.analysis.claims import Case, mostly_lower, weakest
 from robust_sgd.analysis.convex_plots import ERROR_NAMES
 from robust_sgd.analysis.convex_tables import quantiles
 from robust_sgd.analysis.evidence import Evidence
@@ -19,7 +18,7 @@ from robust_sgd.study.convex_methods import ConvexMethod
 
 NAME = "rivals-regression"
 MKL_SGD = ("linear min2", "linear min5", "truncated min2", "truncated min5")
-ROBUST_LOSSES = ("linear absolute", "linear huber")
+
 RATE_LOOKS = {  # each rate that is drawn: its shift within a row, and its look
     0.2: (-0.15, {"color": style.GREY, "marker": "o", "fillstyle": "none"}),
     0.4: (0.15, {"color": style.BLACK, "marker": "o"}),
@@ -92,7 +91,7 @@ def draw(table: pd.DataFrame) -> Drawing:
     )
 
 
-def wins(method: str, rivals: Sequence[str], experiment: Evidence) -> list[Case]:
+def wins(experiment: Evidence, method: str, rivals: Sequence[str]) -> list[Case]:
     """For each setting with outliers, test whether `method` has a lower error than all `rivals`."""
     frame = experiment.frame
     compared = frame[(frame.eps > 0) & frame.method.isin([method, *rivals])]
@@ -106,12 +105,7 @@ def wins(method: str, rivals: Sequence[str], experiment: Evidence) -> list[Case]
 
 
 def torrent_wins(experiment: Evidence) -> list[Case]:
-    return [case for case in wins("torrent", MKL_SGD, experiment) if "Figure 3" in case.name]
+    return [case for case in wins(experiment, "torrent", MKL_SGD) if "Figure 3" in case.name]
 
 
 RESULTS = [Result.of(NAME, tabulate, draw)]
-CLAIMS = [
-    claim("rivals-torrent", torrent_wins, NAME),
-    claim("rivals-robust-losses", partial(wins, "linear min5", ROBUST_LOSSES), NAME),
-    claim("rivals-regressor", partial(wins, "mklregressor", ["huberregressor"]), NAME),
-]

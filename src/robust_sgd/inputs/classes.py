@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robust_sgd.common.messages import UserError
+from robust_sgd.inputs.features import Integers
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 MOST_CLASSES = 1000
@@ -32,9 +33,7 @@ def class_key(name: str) -> Any:
     return int(name) if name.lstrip("+-").isdecimal() else float(name)
 
 
-def numbered(
-    path: str, parts: Sequence[NDArray[Any]]
-) -> tuple[tuple[str, ...], list[NDArray[np.int64]]]:
+def numbered(path: str, parts: Sequence[NDArray[Any]]) -> tuple[tuple[str, ...], list[Integers]]:
     """Return the class names, and each label array in `parts` converted to class indices.
 
     Names are sorted numerically if all are numbers, and otherwise alphabetically. `Cat` and `cat`
@@ -54,9 +53,7 @@ def numbered(
             f"is a quantity, use problem: regression."
         )
     if len(names) < 2:
-        raise UserError(
-            f"{path} has only the class {next(iter(names.values()))!r}, in any letter case"
-        )
+        raise UserError(f"{path} has only the class {min(names.values())!r}, in any letter case")
     has_words = any(isinstance(key, str) for key in names)
     keys = sorted(names, key=lambda key: names[key].lower() if has_words else key)
     numbers = {label: keys.index(class_key(as_written(label))) for label in counts}

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robust_sgd.common.digests import digest_of, text_digest
+from robust_sgd.common.digests import code_digest, files_of, text_digest
 from robust_sgd.common.messages import UserError, counted
 from robust_sgd.inputs.files import Picture, content_key, own_name
 
@@ -84,7 +84,7 @@ def encoder_named(name: str, start: Path = Path()) -> Encoder:
 def cache_file(encoder: Encoder) -> Path:
     from platformdirs import user_cache_path
 
-    code = digest_of(["robust_sgd.inputs.embedding", "robust_sgd.inputs.images"])
+    code = code_digest(*files_of("inputs/embedding", "inputs/images"))
     name = text_digest(encoder.revision, code)
     return user_cache_path("robust-sgd", ensure_exists=True) / f"{name}.sqlite"
 
@@ -141,9 +141,8 @@ def computed(encoder: Encoder, items: dict[bytes, Any]) -> Iterator[list[tuple[b
         checks = in_parallel(delayed(why_unreadable)(item) for item in items.values())
         checks = tqdm(checks, "Reading the images", leave=False, disable=None, **bar)
         if faults := list(filter(None, checks)):
-            raise UserError(
-                "\n".join([f"{counted(len(faults), 'file')} cannot be used:", *faults[:20]])
-            )
+            heading = f"{counted(len(faults), 'file')} cannot be used:"
+            raise UserError("\n".join([heading, *faults[:20]]))
     with explained(encoder.place, "texts" if are_texts else "images"):
         import torch
         from huggingface_hub import snapshot_download

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from robust_sgd.common.messages import UserError, counted, listed
 from robust_sgd.inputs.classes import as_written, numbered
 from robust_sgd.inputs.features import Features, Integers
-from robust_sgd.inputs.files import MOST_DATA_BYTES, Roles
+from robust_sgd.inputs.files import MOST_DATA_BYTES, OwnFile, Roles
 
 if TYPE_CHECKING:
     from robust_sgd.inputs.tables import UserTable
@@ -36,10 +36,8 @@ def read_npz(path: Path) -> tuple[Part, Part | None]:
     arrays = arrays_in(path)
     wanted = NAMES if set(arrays) & set(NAMES[2:]) else NAMES[:2]
     if missing := [name for name in wanted if name not in arrays]:
-        raise UserError(
-            f"{path} has no array {missing[0]}. It needs x_train and y_train, and may have x_test "
-            f"and y_test."
-        )
+        needs = "It needs x_train and y_train, and may have x_test and y_test."
+        raise UserError(f"{path} has no array {missing[0]}. {needs}")
     training = part_of(path, arrays, "x_train", "y_train")
     if TRUTH in arrays:
         training = training._replace(true_targets=part_of(path, arrays, "x_train", TRUTH).targets)
@@ -77,14 +75,10 @@ def part_of(path: Path | str, arrays: dict[str, NDArray[Any]], x: str, y: str) -
     inputs, targets = arrays[x], arrays[y]
     if inputs.dtype.kind not in "buif" or not inputs.ndim or not inputs.size:
         raise UserError(f"{path}: {x} must hold real numbers, with a row for each sample")
-    if (
-        targets.dtype.kind not in "buifUS"
-        or targets.shape[1:] not in [(), (1,)]
-        or not targets.ndim
-    ):
-        raise UserError(
-            f"{path}: {y} must hold one number or name a sample, but has shape {targets.shape}"
-        )
+    is_a_column = targets.ndim and targets.shape[1:] in [(), (1,)]
+    if targets.dtype.kind not in "buifUS" or not is_a_column:
+        wanted = "one number or name a sample"
+        raise UserError(f"{path}: {y} must hold {wanted}, but has shape {targets.shape}")
     if (size := inputs[0].size) > MOST_NUMBERS_A_SAMPLE:
         limit = f"the limit is {MOST_NUMBERS_A_SAMPLE:,}"
         raise UserError(f"{path}: a sample of {x} has {size:,} numbers, and {limit}")
@@ -150,6 +144,14 @@ def read_samples(path: Path, roles: Roles, labels_only: bool = False) -> Samples
     return from_npz(path)
 
 
+def samples_in(file: OwnFile) -> Samples:
+    if file.path.suffix.lower() == ".npz":
+        return from_npz(file.path)
+    from robust_sgd.inputs.tables import table_of  # which loads pandas
+
+    return from_table(table_of(file))
+
+
 def from_npz(path: Path) -> Samples:
     samples = from_arrays(str(path), *read_npz(path))
     if unread := ", ".join(unread_arrays(path)):
@@ -157,11 +159,16 @@ def from_npz(path: Path) -> Samples:
     return samples
 
 
+def in_memory(inputs: NDArray[Any], labels: NDArray[Any]) -> Samples:
+    arrays = {"data": inputs, "labels": labels}
+    return from_arrays("The input", part_of("find_suspects", arrays, *arrays))
+
+
 def from_arrays(source: str, training: Part, test: Part | None = None) -> Samples:
     parts = [training, test] if test else [training]
     truth = [] if training.true_targets is None else [training.true_targets]
     names, numbers = numbered(source, [part.targets for part in parts] + truth)
-    true_labels = np.concatenate([numbers.pop(), *numbers[1:]]) if truth else None
+    true = np.concatenate([numbers.pop(), *numbers[1:]]) if truth else None
     inputs = np.concatenate([training.inputs, test.inputs]) if test else training.inputs
     features = Features(inputs, [f"column {place}" for place in range(inputs.shape[1])])
     labels, shape = np.concatenate(numbers), " × ".join(map(str, training.inputs.shape[1:]))
@@ -169,9 +176,7 @@ def from_arrays(source: str, training: Part, test: Part | None = None) -> Sample
     summary += f" {about_classes(names, labels)}"
     test_rows = len(test.targets) if test else 0
     written, groups = np.concatenate([part.targets for part in parts]), features.groups()
-    return Samples(
-        source, features, written, labels, true_labels, names, groups, summary, test_rows
-    )
+    return Samples(source, features, written, labels, true, names, groups, summary, test_rows)
 
 
 def about_classes(names: tuple[str, ...], labels: Integers) -> str:
@@ -184,10 +189,8 @@ def channels_first(inputs: NDArray[Any]) -> NDArray[Any]:
     """Images as rows × channels × height × width. Inputs that are no images stay as they are."""
     if inputs.ndim == 3:
         return inputs[:, None]
-    last = inputs.ndim == 4 and inputs.shape[3] in CHANNEL_COUNTS
-    return (
-        inputs.transpose(0, 3, 1, 2) if last and inputs.shape[1] not in CHANNEL_COUNTS else inputs
-    )
+    are_last = are_images(inputs.shape[:0:-1]) and not are_images(inputs.shape[1:])
+    return inputs.transpose(0, 3, 1, 2) if are_last else inputs
 
 
 def are_images(shape: tuple[int, ...]) -> bool:

@@ -25,6 +25,7 @@ SEPARATORS = ",;\t|"
 MOST_BYTES, MOST_CELLS = 200 * 10**6, 10**8
 HEADER_WITHIN = 30
 SPLIT = r"(?i)(?:.*[\W_])?(?:train(?:ing)?|test(?:ing)?|val(?:id|idation)?|dev|eval)(?:[\W_].*)?"
+Rows = list[list[Any]]
 
 
 class Cells(NamedTuple):
@@ -66,9 +67,7 @@ def check_size(path: Path, size: int, limit: int, unit: str) -> None:
 def of_folder(folder: Path) -> Cells:
     files = [file.relative_to(folder) for file in files_in(folder)]
     images = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES and file.parent.name]
-    cells = pd.DataFrame(
-        {"file": map(Path.as_posix, images), "label": (f.parts[0] for f in images)}
-    )
+    cells = pd.DataFrame([(f.as_posix(), f.parts[0]) for f in images], columns=["file", "label"])
     if cells.label.astype(str).str.fullmatch(SPLIT).all():
         raise UserError(f"{folder} must have a subfolder of images for each class, not each split")
     inner = Counter(name for _, name in {file.parts[:2] for file in images if file.parts[2:]})
@@ -124,7 +123,7 @@ def of_workbook(path: Path, target: str, sheet: str) -> Cells:
 
 
 def of_csv(path: Path, target: str) -> Cells:
-    def rows_in(text: str, separator: str) -> list[list[str]]:
+    def rows_in(text: str, separator: str) -> Rows:
         rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         return [list(map(str.strip, row)) for row in rows]
 
@@ -139,9 +138,7 @@ def of_csv(path: Path, target: str) -> Cells:
     return below_header(path, rows, above)._replace(separator=separator)
 
 
-def check_quotes(
-    path: Path, rows: list[list[str]], above: int, separator: str, target: str
-) -> None:
+def check_quotes(path: Path, rows: Rows, above: int, separator: str, target: str) -> None:
     """Refuse a cell with line breaks that holds other rows, as one with a stray quote does."""
     column = [name.lower() for name in rows[above]].index(target.lower())
     column -= len(rows[above])  # counted from the right, since R writes its header one name short
@@ -161,9 +158,7 @@ def check_quotes(
             )
 
 
-def find_headers(
-    path: Path, readings: Mapping[str, list[list[Any]]], target: str
-) -> list[tuple[str, int]]:
+def find_headers(path: Path, readings: Mapping[str, Rows], target: str) -> list[tuple[str, int]]:
     """Find the rows that name `target`, among a workbook's sheets or among a CSV file's readings
     with each separator. Return each with its reading's key and its index."""
     names = {
@@ -182,7 +177,7 @@ def find_headers(
     return headers
 
 
-def below_header(path: Path, rows: list[list[Any]], above: int) -> Cells:
+def below_header(path: Path, rows: Rows, above: int) -> Cells:
     """The rows under the header `rows[above]`, without empty rows and nameless empty columns."""
     names = [str(name).strip() for name in rows[above]]
     # Spreadsheets save empty rows that were once used, and joined exports repeat their header.

@@ -74,16 +74,10 @@ class UserTable:
             for part in (parts_of_dates(values) if self.kinds[name] == DATES else [values])
         ]
         none = np.empty((len(self.cells.frame), 0))
-        return Features(
-            np.column_stack([none, *(part for _, part in numbers)]),
-            [name for name, _ in numbers],
-            {
-                name: pd.factorize(each, sort=True)[0]
-                for name, each in self.of_kind(CATEGORIES).items()
-            },
-            {name: each.tolist() for name, each in self.of_kind(TEXTS).items()},
-            {name: each.tolist() for name, each in self.of_kind(IMAGES).items()},
-        )
+        matrix = np.column_stack([none, *(part for _, part in numbers)])
+        codes = {n: pd.factorize(c, sort=True)[0] for n, c in self.of_kind(CATEGORIES).items()}
+        lists = ({n: c.tolist() for n, c in self.of_kind(kind).items()} for kind in (TEXTS, IMAGES))
+        return Features(matrix, [name for name, _ in numbers], codes, *lists)
 
     def given_groups(self) -> Integers | None:
         """Number the values of the column `group`, if there is one. Each gap is a group alone."""
@@ -157,9 +151,7 @@ def sorted_columns(source: str, cells: Cells, roles: Roles, folder: Path) -> Use
     table = UserTable(source, cells, roles.target, roles.true_target, roles.group, roles.use)
     names = [name for name in frame if name not in (roles.target, roles.true_target)]
     kinds = {name: "ignored" for name in names if name in roles.ignore}
-    named_ids = [
-        name for name in names if name not in (*kinds, *roles.use) and is_an_id(frame[name])
-    ]
+    named_ids = [n for n in names if n not in (*kinds, *roles.use) and is_an_id(frame[n])]
     if not table.group:  # the coarsest, since patients lie within hospitals
         repeating = {name: frame[name].nunique() for name in named_ids if repeats(frame[name])}
         table.group = min(sorted(repeating), key=repeating.__getitem__, default="")
@@ -216,32 +208,28 @@ def are_row_numbers(values: pd.Series) -> bool:
     if len(values) < LEAST_NUMBERED_ROWS or (values % 1 != 0).any() or not values.is_unique:
         return False
     span = values.max() - values.min() + 1
-    is_rising = (
-        values.is_monotonic_increasing and values.diff().min() == 1 and span < 5 * len(values)
-    )
-    are_years = values.between(*YEARS).all()
-    return bool((span == len(values) and values.min() in (0, 1)) or (is_rising and not are_years))
+    is_rising = values.is_monotonic_increasing and values.diff().min() == 1
+    has_gaps = is_rising and span < 5 * len(values) and not values.between(*YEARS).all()
+    return bool((span == len(values) and values.min() in (0, 1)) or has_gaps)
 
 
-def sorted_text(
-    source: str, cells: pd.Series, is_used: bool, folder: Path
-) -> tuple[str, pd.Series]:
+def sorted_text(source: str, cells: pd.Series, used: bool, folder: Path) -> tuple[str, pd.Series]:
     """Return the kind and the values of a column that holds no quantities."""
-    if (moments := moments_in(source, cells, is_used)) is not None:
+    if (moments := moments_in(source, cells, used)) is not None:
         return DATES, moments
     texts = folded(cells)
     given = texts[texts != ""]
     distinct = given.drop_duplicates()
     if distinct.str.endswith(IMAGE_SUFFIXES).mean() > 0.5:
         files = as_texts(cells).map(lambda text: folder / text.strip().replace("\\", "/"))
-        if not (exists := files.map(Path.is_file)).any() and not is_used:
+        if not (exists := files.map(Path.is_file)).any() and not used:
             return "no such images beside the table", texts
         if not exists.all():
             raise refusal(source, as_texts(cells), exists.idxmin(), f"is no file in {folder}")
         return IMAGES, files
     words, are_mostly_distinct = distinct.str.count(" ") + 1, len(distinct) > max(2, len(given) / 2)
     is_code = (words <= 2) & distinct.str.contains(r"^[!-~ ]*[\d@][!-~ ]*$")
-    if are_mostly_distinct and is_code.mean() > 0.8 and not is_used:
+    if are_mostly_distinct and is_code.mean() > 0.8 and not used:
         return "identifiers", texts
     is_wordy = words.mean() >= WORDS_OF_A_SENTENCE and len(distinct) > FEW_VALUES
     if are_mostly_distinct or is_wordy or len(distinct) > MOST_CATEGORIES:

@@ -172,17 +172,13 @@ def moments_in(source: object, cells: pd.Series, is_lenient: bool) -> pd.Series 
     is_moment = texts.str.fullmatch(MOMENT)
     if not is_moment.mean() >= MOSTLY:
         return None
-    first, second = (
-        part.astype(float) for _, part in texts.str.extract(f"^{DAY_AND_MONTH}").items()
-    )
+    parts = texts.str.extract(f"^{DAY_AND_MONTH}").astype(float)
+    first, second = parts[0], parts[1]
     is_day_first = (first > 12).any() or texts.str.match(r"\d\d?\.\d\d?\.").any()
     dated = texts.mask(texts.str.match(TIME), "1970-01-01 " + texts).where(is_moment)
-    moments = pd.to_datetime(
-        dated, format="mixed", dayfirst=is_day_first, errors="coerce", utc=True
-    )
-    is_in_doubt = (
-        (second > 12) if is_day_first else ((first - second).abs() > 0) & all(~(second > 12))
-    )
+    moments = pd.to_datetime(dated, "coerce", dayfirst=is_day_first, utc=True, format="mixed")
+    is_either = ((first - second).abs() > 0) & all(~(second > 12))
+    is_in_doubt = (second > 12) if is_day_first else is_either
     if is_lenient and moments.isna().any():
         return None
     if moments.isna().any():

@@ -11,16 +11,9 @@ if TYPE_CHECKING:
     from robust_sgd.networks.batch_scoring import scoring
     from robust_sgd.networks.truncated import Truncated, TruncatedAdagrad
 
-__all__ = [
-    "KeepByLabel",
-    "LabelFilter",
-    "Method",
-    "Truncated",
-    "TruncatedAdagrad",
-    "keep_lowest",
-    "scoring",
-]
 NEED_TORCH = {"Truncated": "truncated", "TruncatedAdagrad": "truncated", "scoring": "batch_scoring"}
+__all__ = ["KeepByLabel", "LabelFilter", "Method", "keep_lowest"]
+__all__ += ["Truncated", "TruncatedAdagrad", "scoring"]
 
 
 def __getattr__(name: str) -> Any:

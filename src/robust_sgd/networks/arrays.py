@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Masks = NDArray[np.bool_]
+Scores = NDArray[np.float64]
+"""A score for each sample that a method trains on, or NaN for a sample that has none."""
 Weights = dict[str, Floats]
 """A network's parameters, under PyTorch's names and in its layout."""
 

@@ -85,9 +85,8 @@ class Ledger:
 
     def note_gradient(self, parameter: Tensor, gradient: Tensor | None) -> None:
         if gradient is not None:
-            self.pending_gradients[parameter] = dense_copy(
-                gradient, self.spare.pop(parameter, None)
-            )
+            spare = self.spare.pop(parameter, None)
+            self.pending_gradients[parameter] = dense_copy(gradient, spare)
         if not self.node_hooks:
             self.add_gradient(parameter, [gradient])
 
@@ -99,9 +98,8 @@ class Ledger:
             if self.totals is None:  # the gradients so far came from no watched loss
                 self.gradients = {}
         while self.pending_losses:
-            self.totals = self.pending_losses.popitem()[1] + (
-                0 if self.totals is None else self.totals
-            )
+            _, sums = self.pending_losses.popitem()
+            self.totals = sums if self.totals is None else sums + self.totals
         # Swapping a parameter's data disables its hooks: ours, and any that changes the gradient.
         noted = self.pending_gradients.pop(parameter, None)
         total = dense_copy(gradients[0]) if noted is None else noted
@@ -131,10 +129,7 @@ class Ledger:
     def slope(self, directions: Mapping[Tensor, Tensor]) -> Tensor:
         """The inner product of the recorded gradient with the directions, over all parameters."""
         pairs = ((self.gradients.get(each), way.to_dense()) for each, way in directions.items())
-        parts = [
-            inner(noted, way) if noted is not None else way.new_zeros(()).real
-            for noted, way in pairs
-        ]
+        parts = [way.new_zeros(()).real if own is None else inner(own, way) for own, way in pairs]
         return torch.stack([each.to(parts[0].device) for each in parts]).sum()
 
     def clear(self) -> None:

@@ -52,10 +52,8 @@ def keep_lowest(losses: Tensor, keep: float, among: Tensor | None = None) -> Ten
 
 def check_one_loss_a_sample(losses: Tensor) -> None:
     if losses.ndim != 1 or len(losses) == 0:
-        raise ValueError(
-            f"losses must hold one loss per sample (reduction='none'), "
-            f"but its shape is {tuple(losses.shape)}"
-        )
+        wanted = "one loss per sample (reduction='none')"
+        raise ValueError(f"losses must hold {wanted}, but its shape is {tuple(losses.shape)}")
 
 
 REMEMBERED = 64

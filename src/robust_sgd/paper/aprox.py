@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from robust_sgd.analysis.claims import Case, claim, gain, mostly_lower, observed, weakest
+from robust_sgd.analysis.claims import Case, gain, mostly_lower, observed, weakest
 from robust_sgd.analysis.comparisons import converging_range, wider_range
 from robust_sgd.analysis.convex_plots import draw_times
 from robust_sgd.analysis.convex_tables import curves_of, time_table
@@ -15,18 +15,8 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.study.convex_methods import ConvexMethod
 
-UNTUNED = ("aprox-regression-no-noise", "aprox-regression-low-noise")
-TUNED = (
-    "aprox-regression-ill-conditioned",
-    "aprox-hinge-no-noise",
-    "aprox-hinge-small-flips",
-    "aprox-hinge-large-flips",
-    "aprox-phase-retrieval",
-)
-UNSHOWN = ("aprox-projections", "aprox-deconvolution", "aprox-constrained")
-SENSITIVITY = "aprox-sensitivity"
 PARTLY_TUNED = ("Hinge loss, no margin filter", "Hinge loss, accuracy 0.05")
-"""Its variants that keep just one of our two changes to the hinge problem."""
+"""The variants of `aprox-sensitivity` that keep one of our two changes to the hinge problem."""
 STRICTER = ("Least squares, accuracy 0.01", "Least squares, noise of deviation 1")
 """Its variants that we chose, after seeing results, to be hard for the truncated step."""
 BETTER_MODELS = ("truncated", "proximal")
@@ -62,13 +52,8 @@ def on_fresh_seeds(experiment: Evidence) -> list[Case]:
     return [wider_on_each_seed("least squares", experiment.frame)]
 
 
-def bundle(experiment: Evidence) -> list[Case]:
-    models = {"plain": "bundle", "floored at zero": "bundle_floored"}
+def wider_with(experiment: Evidence, models: dict[str, str]) -> list[Case]:
     return [wider_than_sgd(name, experiment.frame, model) for name, model in models.items()]
-
-
-def prox_linear(experiment: Evidence) -> list[Case]:
-    return [wider_than_sgd("smooth phase retrieval", experiment.frame, "prox_linear")]
 
 
 def steps_at_best(trials: pd.DataFrame, model: str) -> pd.Series:
@@ -101,24 +86,4 @@ def draw_bundles_apart(table: pd.DataFrame) -> Drawing:
     return draw_times(table.assign(variant=panel))
 
 
-RESULTS = [
-    *(
-        "aprox-stability",
-        *UNSHOWN,
-        "aprox-prox-linear",
-        *UNTUNED,
-        "confirmation-convex",
-        *TUNED[1:],
-    ),
-    Result.of(TUNED[0], time_table, draw_bundles_apart),
-]
-CLAIMS = [
-    claim("aprox-blow-up", blow_up, "aprox-stability"),
-    claim("aprox-other-problems", tolerance_of_step_sizes, *UNSHOWN),
-    claim("aprox-prox-linear", prox_linear, "aprox-prox-linear"),
-    claim("aprox-step-sizes", tolerance_of_step_sizes, *UNTUNED, SENSITIVITY),
-    claim("confirm-step-sizes", on_fresh_seeds, "confirmation-convex", primary=True),
-    claim("aprox-step-sizes-tuned", tolerance_of_step_sizes, *TUNED),
-    claim("aprox-bundle", bundle, "aprox-regression-ill-conditioned"),
-    claim("aprox-nothing-worse", nothing_worse, *UNTUNED, *TUNED, SENSITIVITY),
-]
+RESULTS = [Result.of("aprox-regression-ill-conditioned", time_table, draw_bundles_apart)]

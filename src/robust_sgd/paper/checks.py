@@ -1,14 +1,13 @@
 """How a note states the outcome of a check."""
 
 from collections.abc import Iterable
-from html import escape
+from typing import Any
 
 import numpy as np
-from IPython.display import display
-
-from robust_sgd.paper.notes import VERDICT_TYPE
 
 SOURCES = {"mkl": "MKL-SGD paper", "aprox": "aProx talk"}
+VERDICTS: list[dict[str, Any]] = []
+"""What the notes that have run in this process have concluded."""
 
 
 class Bound:
@@ -41,7 +40,7 @@ def conclude(
     slip: bool = False,
     repair: str = "",
 ) -> None:
-    """Display a notebook's verdict on a source's statement, as output that the claims table reads.
+    """Print a note's verdict on a source's statement, and add it to `VERDICTS`.
 
     `confirmed`: the statement, or else its corrected form `repair`, passed. If false, this raises.
     `refuted`: a counterexample breaks the statement as printed, however charitably it is read.
@@ -50,18 +49,8 @@ def conclude(
     """
     if not confirmed:
         raise AssertionError(f"{id} should hold, but its check failed. {evidence} {repair}")
-    verdict, repair_text = "holds", ""
-    if refuted or limited:
-        verdict = "fails" if refuted else "holds with conditions"
-        repair_text = repair
-    found, evidence = evidence, f"{evidence} Repair: {repair}" if repair_text else evidence
+    verdict = "fails" if refuted else "holds with conditions" if limited else "holds"
+    repair = repair if refuted or limited else ""
     row = {"id": id, "source": SOURCES[id.partition("-")[0]], "statement": statement}
-    box = (
-        f'<p class="conclusion {verdict.split()[-1]}" id="{escape(id)}">'
-        f"<strong>{escape(id)}: {verdict}.</strong> {escape(evidence)}</p>"
-    )
-    bundle = {
-        VERDICT_TYPE: row
-        | {"verdict": verdict, "found": found, "repair": repair_text, "slip": slip}
-    }
-    display(bundle | {"text/html": box, "text/plain": f"{id}: {verdict}. {evidence}"}, raw=True)
+    VERDICTS.append(row | {"verdict": verdict, "found": evidence, "repair": repair, "slip": slip})
+    print(f"{id}: {verdict}. {evidence}{' Repair: ' * bool(repair)}{repair}")

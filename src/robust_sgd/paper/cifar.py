@@ -14,15 +14,8 @@ import scipy
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.agreement import Estimate
-from robust_sgd.analysis.claims import Case, claim, exactly, outcome_of
-from robust_sgd.analysis.comparisons import (
-    STARVED_BELOW,
-    agreement_of,
-    beats_sgd,
-    gains,
-    gains_of,
-    matches_the_paper,
-)
+from robust_sgd.analysis.claims import Case, exactly, outcome_of
+from robust_sgd.analysis.comparisons import STARVED_BELOW, agreement_of, gains
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.frames import rows_where, traced
 from robust_sgd.analysis.network_plots import draw_curves, with_notes
@@ -142,9 +135,8 @@ def draw_gains(table: pd.DataFrame) -> Drawing:
         axes.set_xticks(place, cells.base.where(cells.selection == "lowest", "0.5 by\nlabel"))
         axes.grid(False, axis="x")
         missing = " (ours is not run)" if cells.gain.isna().all() else ""
-        axes.set(
-            title=f"ε = {eps:g}{missing}", xlabel="Fraction kept", xlim=(-0.6, len(cells) - 0.4)
-        )
+        axes.set(title=f"ε = {eps:g}{missing}", xlabel="Fraction kept")
+        axes.set_xlim(-0.6, len(cells) - 0.4)
     grid[0].set_ylabel("Points of test accuracy over SGD")
     caption = "Ours have one seed. The oracle is in the table."
     return Drawing(figure, with_notes(caption, table))
@@ -185,13 +177,11 @@ def draw_classes(table: pd.DataFrame) -> Drawing:
     panels = table.groupby("eps")
     figure, [grid] = style.panels(1, len(panels), 6, 1 + 0.2 * table.n.sum() / len(panels))
     for axes, (eps, cells) in zip(grid, panels, strict=True):
-        runs = {
-            f"{cell.method}{' ‡' * cell.outdated}, seed {seed or 'not run'}": run.split()
-            for cell in cells.itertuples()
-            for seed, run in zip(
-                cell.run_seeds.split(";"), cell.class_accuracy.split(";"), strict=True
-            )
-        }
+        runs: dict[str, list[str]] = {}
+        for cell in cells.itertuples():
+            pairs = zip(cell.run_seeds.split(";"), cell.class_accuracy.split(";"), strict=True)
+            name = f"{cell.method}{' ‡' * cell.outdated}"
+            runs |= {f"{name}, seed {seed or 'not run'}": run.split() for seed, run in pairs}
         values = pd.DataFrame.from_dict(runs, "index").reindex(columns=range(len(CLASSES)))
         style.draw_numbers(axes, values.astype(float).set_axis(CLASSES, axis=1), "{:.0f}", (0, 100))
         style.scale_title(axes, f"Test accuracy by class (%), ε = {eps:g}", cells.scale.iloc[0])
@@ -201,18 +191,8 @@ def draw_classes(table: pd.DataFrame) -> Drawing:
 
 
 RESULTS = [
-    "table4",
     Result.of(TORCHVISION, table_with_gaps, typeset=True),
     Result.of(LONG, gain_table, draw_gains, typeset=True),
     *(Result.of(name, table_with_classes, draw_classes, typeset=True) for name in SMALLER),
     Result("table4-medium-curves", curve_table, draw_curves, experiments=("table4-medium",)),
-]
-CLAIMS = [
-    claim("mkl-table4", matches_the_paper, "table4", needs_majority=True),
-    claim("mkl-cifar", beats_sgd, "table4"),
-    claim("torchvision-table4", levels_match, TORCHVISION, partial=True, needs_majority=True),
-    claim("torchvision-gain", selection_gains, TORCHVISION, partial=True),
-    claim("long-ordering", ordering, LONG, partial=True),
-    claim("cifar-medium", gains_of("0.5", "sgd"), "table4-medium", partial=True),
-    claim("cifar-reduced", gains_of(["0.6", "0.5"], "sgd"), "table4-small", partial=True),
 ]

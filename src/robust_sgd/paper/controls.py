@@ -1,25 +1,17 @@
 """The controls of the replication: a referee's first objections, each answered by one change."""
 
-from functools import partial
-
 import pandas as pd
 
+from robust_sgd.analysis import network_tables
 from robust_sgd.analysis.agreement import judge
-from robust_sgd.analysis.claims import Case, claim, equivalent, gain, observed
-from robust_sgd.analysis.comparisons import COLLAPSED, accuracy, gains_of, picks_of_other_seeds
+from robust_sgd.analysis.claims import Case, gain, observed
+from robust_sgd.analysis.comparisons import COLLAPSED, accuracy, picks_of_other_seeds
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.frames import by_seed, runs_where
-from robust_sgd.analysis.network_tables import (
-    Line,
-    basis,
-    cell_table,
-    cells_with_curves,
-    our_value,
-    paper_value,
-)
+from robust_sgd.analysis.network_tables import Line, cells_with_curves, our_value
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.tables import Table
-from robust_sgd.paper.aprox import SENSITIVITY, STRICTER, problems, wider_on_each_seed
+from robust_sgd.paper.aprox import STRICTER, problems, wider_on_each_seed
 from robust_sgd.paper.printed import printed_table
 from robust_sgd.study.columns import label_of
 
@@ -37,41 +29,17 @@ def control_table(controls: Evidence, *tables: Evidence) -> Table:
         "Method": lambda cell: label_of(cell.spec),
         "Noise, ε": lambda cell: f"{cell.spec.noise}, {cell.spec.eps:g}",
         "Ours": our_value,
-        "Records": basis,
+        "Records": network_tables.basis,
         "Ours, unchanged": lambda cell: unchanged.get(place(cell), ""),
-        "Paper": paper_value,
+        "Paper": network_tables.paper_value,
     }
-    return cell_table(controls, columns, cells, row_for_each=True)
-
-
-def random_half(controls: Evidence, table: Evidence) -> list[Case]:
-    random = accuracy(controls, eps=0.4, column="0.5", selection="random")
-    return [gain("ε = 0.4", accuracy(table, eps=0.4, column="0.5"), random)]
-
-
-def early_stopping(controls: Evidence) -> list[Case]:
-    def at(measure: str, column: str) -> pd.Series:
-        return accuracy(controls, measure, eps=0.4, evaluate_every_epoch=True, column=column)
-
-    return [
-        gain("at its last epoch", at("test_accuracy", "0.5"), at("best_accuracy", "sgd")),
-        gain("at its own best", at("best_accuracy", "0.5"), at("best_accuracy", "sgd")),
-    ]
-
-
-def over_sgds_best_epoch(controls: Evidence, table: Evidence) -> list[Case]:
-    ours = accuracy(table, eps=0.4, column="0.6")
-    sgd = partial(accuracy, controls, column="sgd", variant="early stopping")
-    epochs = {"last epoch": "test_accuracy", "best epoch": "best_accuracy"}
-    return [gain(name, ours, sgd(measure)) for name, measure in epochs.items()]
+    return network_tables.cell_table(controls, columns, cells, row_for_each=True)
 
 
 def best_epoch(figure: Evidence) -> list[Case]:
     def at_fair_epoch(column: str) -> pd.Series:
         runs = runs_where(figure.frame, column=column)
-        by_epoch = pd.DataFrame(
-            [each["test_accuracy"] for each in runs.curves], runs.index, dtype=float
-        )
+        by_epoch = pd.DataFrame(list(runs.curves.str["test_accuracy"]), runs.index, dtype=float)
         picks = picks_of_other_seeds(by_epoch)
         values = pd.Series({run: by_epoch.loc[run, epoch] for run, epoch in picks.items()})
         return by_seed(runs.loc[values.index].assign(at_fair_epoch=values), "at_fair_epoch")
@@ -81,11 +49,6 @@ def best_epoch(figure: Evidence) -> list[Case]:
         gain("each run at its own best epoch", *peaks),
         gain("at the best epoch of the other seeds", at_fair_epoch("0.5"), at_fair_epoch("sgd")),
     ]
-
-
-def engines(on_torch: Evidence, table: Evidence) -> list[Case]:
-    torch, fused = (accuracy(each, eps=0.2, column="0.6") for each in (on_torch, table))
-    return [equivalent("keep 0.6 at ε = 0.2", torch, fused, margin=0.5)]
 
 
 def collapse(*experiments: Evidence) -> list[Case]:
@@ -110,20 +73,4 @@ def with_a_stricter_target(experiment: Evidence) -> list[Case]:
     return [wider_on_each_seed(*each) for each in problems(experiment) if each[0] in STRICTER]
 
 
-RESULTS = [
-    Result.of("controls", control_table, typeset=True, also=("table2", "table3")),
-    *("controls-engines", SENSITIVITY, "digits"),
-]
-over_baselines = gains_of("0.6", "sgd", "early-stopping", "batch-6", variant="directed")
-CLAIMS = [
-    claim("control-clean-labels", gains_of("sgd", "0.7", "0.5", eps=0), "controls"),
-    claim("control-random-half", random_half, "controls", "table2"),
-    claim("control-early-stopping", early_stopping, "controls"),
-    claim("control-best-epoch", over_sgds_best_epoch, "controls", "table2"),
-    claim("fresh-baselines", over_baselines, "confirmation"),
-    claim("mkl-fig4-best-epoch", best_epoch, "mkl-fig4"),
-    claim("control-engines", engines, "controls-engines", "table2", partial=True),
-    claim("control-collapse", collapse, "controls", "controls-engines", partial=True),
-    claim("control-dropout", dropout, "controls"),
-    claim("aprox-stricter", with_a_stricter_target, SENSITIVITY),
-]
+RESULTS = [Result.of("controls", control_table, typeset=True, also=("table2", "table3"))]

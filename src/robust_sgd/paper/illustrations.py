@@ -40,11 +40,11 @@ def draw_surface(table: pd.DataFrame) -> Drawing:
     middle.set(title="Its level sets", aspect="equal", **ticks | {"xticks": [-0.5, 0, 0.5]})
     right.plot(cut.w1, cut.surrogate, color=style.RED)
     right.set(title="Along the red line", xlabel="w₁, with w₂ = 1 − w₁", ylabel="Surrogate loss")
-    return Drawing(
-        figure,
-        "The expected lowest of k = 3 draws from w₁², w₂² and (w₁ + w₂)², computed exactly. "
-        "A ridge runs wherever two losses swap ranks.",
-    )
+    return Drawing(figure)
+
+
+CONDITION_1 = 1 / (1 + 1.5**1.5)
+"""The largest chance of an outlier that the paper's Condition 1 allows at κ = 1.5."""
 
 
 def landscapes_table() -> Table:
@@ -56,11 +56,7 @@ def landscapes_table() -> Table:
         curvatures = np.where(centres, 1.5, 1)
         surrogate = Surrogate.bowls(centres, k=2, weights=curvatures)
         most = pick_probabilities(10, 2)[:outliers].sum()
-        case = {
-            "outliers": outliers,
-            "p_max": round(most, 6),
-            "bound": round(1 / (1 + 1.5**1.5), 6),
-        }
+        case = {"outliers": outliers, "p_max": round(most, 6), "bound": round(CONDITION_1, 6)}
         for centre, curvature in sorted(set(zip(centres, curvatures, strict=True))):
             series = {"series": "outlier" if centre else "clean", "curvature": curvature}
             parts.append(case | series | {"x": w, "y": curvature * (w - centre) ** 2})
@@ -85,29 +81,19 @@ def draw_landscapes(table: pd.DataFrame) -> Drawing:
         "clean": {"label": "A clean loss", "color": style.GREEN, "linewidth": 0.9},
         "outlier": {"label": "An outlier's loss", "color": style.PURPLE, "linewidth": 0.9},
         "surrogate": {"label": "Surrogate loss", "color": style.BLACK},
-        "minimum": {
-            "label": "Its local minima",
-            "color": style.BLACK,
-            "marker": "o",
-            "linestyle": "",
-        },
+        "minimum": {"label": "Its local minima", "color": style.BLACK, "marker": "o", "ls": ""},
         "mkl": {"label": "MKL-SGD from w = 1", "color": style.BLUE, "marker": "o", **hollow},
         "sgd": {"label": "SGD", "color": style.RED, "marker": "s", **hollow},
     }
-    for axes, ((outliers, most, bound), rows) in zip(
-        grid, table.groupby(["outliers", "p_max", "bound"]), strict=True
-    ):
+    cases = table.groupby(["outliers", "p_max", "bound"])
+    for axes, ((outliers, most, bound), rows) in zip(grid, cases, strict=True):
         outcome = "< {:.2f}:\nCondition 1 holds" if most < bound else "> {:.2f}:\nCondition 1 fails"
         title = f"{outliers} of 10 samples at w = 1\nLargest chance of an outlier {most:.2f} "
         axes.set(title=title + outcome.format(bound), xlabel="w", ylim=(0, 0.62))
         for series, line in rows.groupby("series", sort=False):
             axes.plot(line.x, line.y, **looks[series])
     grid[0].set_ylabel("Loss")
-    return Drawing(
-        figure,
-        "A clean loss is w², and an outlier's 1.5·(w − 1)², so κ = 1.5; k = 2. On the right "
-        "MKL-SGD, started among the outliers, ends further from the clean optimum than SGD.",
-    )
+    return Drawing(figure)
 
 
 CURVE_NAMES = {"quartic": "x⁴/4", "phase": "|x² − 1|"}
@@ -124,14 +110,10 @@ def models_table() -> Table:
         loss, b = ("phase", 1.0) if model == "prox_linear" else ("quartic", 0.0)
         where = {"model": model, "loss": loss}
         modelled = model_function(x, a, b, 1, loss, model)
-        parts.append(
-            where | {"series": "model", "x": grid, "y": [modelled(y) for y in grid[:, None]]}
-        )
-        for name, points in {
-            "loss": grid,
-            "start": x,
-            "next": step(x, a, b, 1, loss, model),
-        }.items():
+        heights = list(map(modelled, grid[:, None]))
+        parts.append(where | {"series": "model", "x": grid, "y": heights})
+        on_the_loss = {"loss": grid, "start": x, "next": step(x, a, b, 1, loss, model)}
+        for name, points in on_the_loss.items():
             values = [loss_and_gradient(y, a, b, loss)[0] for y in points[:, None]]
             parts.append(where | {"series": name, "x": points, "y": values})
     return line_table(*parts)
@@ -144,9 +126,8 @@ def draw_models(table: pd.DataFrame) -> Drawing:
         series = {name: (line.x, line.y) for name, line in rows.groupby("series")}
         color = style.convex_look(model)["color"]
         name = "Linear (SGD)" if model == "linear" else ConvexMethod(model).label
-        axes.set(
-            title=f"{name} model of {CURVE_NAMES[loss]}", xlabel="x", ylabel="Loss", ylim=(-2, 4)
-        )
+        axes.set_title(f"{name} model of {CURVE_NAMES[loss]}")
+        axes.set(xlabel="x", ylabel="Loss", ylim=(-2, 4))
         axes.plot(*series["loss"], color="#BBBBBB", linewidth=4, label="The loss")
         axes.plot(*series["model"], color=color)
         axes.plot(*series["start"], "o", color=style.BLACK, label="The iterate")
@@ -158,9 +139,8 @@ def divergence_table() -> Table:
     """The iterates of three models on x⁴/4, from x = 2 and with step sizes t^−0.6."""
     parts: list[dict[str, object]] = []
     for model, steps in {"linear": 4, "truncated": 10, "proximal": 10}.items():
-        run = solve(
-            [[1]], [0], "quartic", model, steps=steps, start=[2], record=range(1, steps + 1)
-        )
+        every = range(1, steps + 1)
+        run = solve([[1]], [0], "quartic", model, steps=steps, start=[2], record=every)
         iterates = [float(f"{x:.6g}") for x in (2, *run.path[:, 0])]
         parts.append({"model": model, "status": run.status, "x": range(steps + 1), "y": iterates})
     return Table(line_table(*parts).tidy.rename(columns={"x": "step", "y": "iterate"}))

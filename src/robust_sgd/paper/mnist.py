@@ -8,32 +8,22 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from robust_sgd.analysis import style
-from robust_sgd.analysis.claims import Case, claim, gain
-from robust_sgd.analysis.comparisons import (
-    accuracy,
-    agreement_of,
-    beats_sgd,
-    gains_of,
-    matches_the_paper,
-    tuned_on_other_seeds,
-)
+from robust_sgd.analysis import network_tables, style
+from robust_sgd.analysis.claims import Case, gain
+from robust_sgd.analysis.comparisons import accuracy, agreement_of, tuned_on_other_seeds
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.frames import by_seed, network_frame, runs_where
 from robust_sgd.analysis.network_plots import draw_curves, draw_learning_rates
 from robust_sgd.analysis.network_tables import (
-    accuracy_sheet,
     accuracy_table,
     caveats,
     cells_with_curves,
-    curve_table,
-    learning_rate_table,
     tidy_cells,
 )
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.analysis.tables import Table
-from robust_sgd.paper.cifar import SMALLER, TORCHVISION, as_printed
+from robust_sgd.paper.cifar import TORCHVISION, as_printed
 from robust_sgd.paper.printed import printed_tables
 from robust_sgd.training.datasets import DATASETS
 from robust_sgd.training.methods import METHODS, SGD
@@ -71,7 +61,7 @@ def table1(*evidence: Evidence) -> Table:
             cell = ours.get(place(spec), Cell(spec, "", [], network_frame([]), printed, scale=""))
             settings = cell.printed.settings if cell.printed else printed.settings
             cells.append(replace(cell, printed=printed.model_copy(update={"settings": settings})))
-    return Table(tidy_cells(cells), accuracy_sheet(cells, notes), cells)
+    return Table(tidy_cells(cells), network_tables.accuracy_sheet(cells, notes), cells)
 
 
 def first_to_have_run(
@@ -92,7 +82,7 @@ def in_table1(spec: Spec) -> bool:
 
 def figure4(*evidence: Evidence) -> Table:
     """Tabulate Figure 4's curves, for each data set at the largest scale that has run."""
-    tidy = curve_table(*first_to_have_run(evidence, cells_with_curves)).tidy
+    tidy = network_tables.curve_table(*first_to_have_run(evidence, cells_with_curves)).tidy
     return Table(tidy[tidy.base.isin([SGD, "0.5"])])
 
 
@@ -102,10 +92,8 @@ def draw_figure4(table: pd.DataFrame) -> Drawing:
     losses = table[table.metric == "test_loss"].groupby(["dataset", "base"])["mean"].last()
     for dataset, ends in losses.unstack().iterrows():
         if ends.get("0.5", math.nan) > ends[SGD]:
-            marks += (
-                f" Unlike in the paper, MKL-SGD's mean test loss ends above SGD's on our "
-                f"{DATASETS[dataset].label} runs."
-            )
+            ours = f"our {DATASETS[dataset].label} runs"
+            marks += f" Unlike in the paper, MKL-SGD's mean test loss ends above SGD's on {ours}."
     return Drawing(figure, marks)
 
 
@@ -186,7 +174,7 @@ def rates_beside_mkl(rates: Evidence, *tables: Evidence) -> Table:
     """SGD's accuracy at each learning rate, beside MKL-SGD's mean in Table 2."""
     cells = (cell for table in tables for cell in table.cells if cell.spec.column == "0.6")
     means = {cell.spec.eps: cell.rows.test_accuracy.mean() for cell in cells}
-    tidy = learning_rate_table(rates).tidy
+    tidy = network_tables.learning_rate_table(rates).tidy
     return Table(tidy.assign(mkl_mean=tidy.eps.map(means).astype(float).round(4)))
 
 
@@ -199,37 +187,11 @@ def draw_rates_beside_mkl(table: pd.DataFrame) -> Drawing:
     return drawing
 
 
+TABLE1 = Result("table1", table1, typeset=True, experiments=("table2", "table4"), shows=in_table1)
+FIGURE4 = Result("mkl-fig4", figure4, draw_figure4, experiments=("mkl-fig4", "table4"))
 RESULTS = [
-    Result(
-        "table1",
-        table1,
-        typeset=True,
-        experiments=("table2", "table4"),
-        also=(TORCHVISION,),
-        shows=in_table1,
-    ),
-    Result(
-        "mkl-fig4",
-        figure4,
-        draw_figure4,
-        experiments=("mkl-fig4", "table4"),
-        also=(TORCHVISION, "table4-medium"),
-        shows=lambda spec: spec.has_curves,
-    ),
-    *("table2", "table3"),
+    replace(TABLE1, also=(TORCHVISION,)),
+    replace(FIGURE4, also=(TORCHVISION, "table4-medium"), shows=lambda spec: spec.has_curves),
     Result("paper-vs-ours", accuracy_table, draw_paper_vs_ours, experiments=("table2", "table3")),
     Result.of("mkl-learning-rates", rates_beside_mkl, draw_rates_beside_mkl, also=("table2",)),
-]
-over_tuned_sgd = gains_of("0.6", "tuned-sgd", variant="directed")
-CLAIMS = [
-    claim("mkl-generalisation", generalisation, "mkl-fig4", *SMALLER, "starvation"),
-    claim("mkl-table2", table2_as_planned, "table2", needs_majority=True),
-    claim("mkl-table2-more-seeds", matches_the_paper, "table2", needs_majority=True),
-    claim("mkl-mnist-directed", beats_sgd, "table2"),
-    claim("confirm-directed", over_tuned_sgd, "confirmation", primary=True),
-    claim("mkl-tuning", tuning, "table2"),
-    claim("mkl-tuning-over-rate", tuning_over_rate, "mkl-learning-rates", "table2"),
-    claim("mkl-table3", matches_the_paper, "table3", needs_majority=True),
-    claim("mkl-mnist-random", beats_sgd, "table3"),
-    claim("mkl-directed-noise", directed_noise, "table3", "table2"),
 ]

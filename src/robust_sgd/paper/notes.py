@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from robust_sgd.common.files import HOME, Workspace
+from robust_sgd.common.digests import content_digest, files_digest, text_digest
+from robust_sgd.common.files import HOME, TEMPLATES, Workspace
 
-VERDICT_TYPE = "application/vnd.robust-sgd.verdict+json"
-"""The MIME type of the notebook outputs that hold a verdict."""
+NOTE_CODE = ("convex", "common", "analysis/style", "study/convex_methods", "paper/checks")
+"""The code that the notes call."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,13 @@ class Note:
     script: Path
     page: Path
     verdicts: Path
+
+
+def note_digest(stem: str) -> str:
+    """Hash the note `notes/{stem}.py`, the code that it calls and the templates of its page."""
+    templates = (TEMPLATES / name for name in ("note.html", "page.html", "page.css"))
+    texts = content_digest(HOME / f"notes/{stem}.py", *templates)
+    return text_digest(texts, files_digest(*NOTE_CODE, "workflow/jobs/notes"))
 
 
 def notes_in(workspace: Workspace) -> list[Note]:

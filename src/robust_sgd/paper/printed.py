@@ -1,9 +1,9 @@
 """The numbers that the MKL-SGD paper prints, from `data/paper.yaml`, and whether they agree."""
 
-from functools import cache, partial
+from functools import cache
 
 from robust_sgd.analysis.agreement import Printed, Reference
-from robust_sgd.analysis.claims import Case, claim, exactly, observed, outcome_of
+from robust_sgd.analysis.claims import Case, exactly, observed, outcome_of
 from robust_sgd.common.documents import read_document
 from robust_sgd.common.files import HOME
 
@@ -34,10 +34,8 @@ def summary_column(half: int, name: str) -> list[Case]:
     `half` picks the part of Table 1: 0 for MNIST, and 1 for CIFAR-10.
     """
     short, full = printed_tables()["table1"][half], printed_table(name)
-    gaps = {
-        eps: (short.value(eps, "0.6") or 0) - (full.value(eps, "0.6") or 0) for eps in short.rows
-    }
-    return [observed(f"ε = {eps}", not gap, gap) for eps, gap in gaps.items()]
+    gaps = ((short.value(eps, "0.6") or 0) - (full.value(eps, "0.6") or 0) for eps in short.rows)
+    return [observed(f"ε = {eps}", not gap, gap) for eps, gap in zip(short.rows, gaps, strict=True)]
 
 
 def table2_caption() -> list[Case]:
@@ -54,11 +52,3 @@ def table4() -> list[Case]:
         for eps, (sgd, *selecting, _) in printed.rows.items()
         for column, value in zip(printed.columns[1:-1], selecting, strict=True)
     ]
-
-
-CLAIMS = [
-    claim("paper-table1-mnist", partial(summary_column, 0, "table2")),
-    claim("paper-table1-cifar", partial(summary_column, 1, "table4")),
-    claim("paper-table2-caption", table2_caption),
-    claim("paper-table4", table4),
-]

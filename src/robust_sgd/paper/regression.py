@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from robust_sgd.analysis import convex_plots, style
-from robust_sgd.analysis.claims import Case, claim, gain, mostly_lower, weakest
+from robust_sgd.analysis.claims import Case, gain, mostly_lower, weakest
 from robust_sgd.analysis.convex_tables import curves_of, distance_table
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import by_seed, rows_where, trials_of
@@ -15,7 +15,6 @@ from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import Drawing
 from robust_sgd.study.convex_methods import ConvexMethod
 
-BY_STEP = ("mkl-fig5", "mkl-fig6", "mkl-fig7")
 GROWING_K = list(pairwise(("uniform", "min2", "min3", "min5")))
 SETTING_NAMES = {"features": "d = {:g}", "noise_variance": "noise {:g}", "eps": "ε = {:g}"}
 
@@ -65,13 +64,11 @@ def halving_time(trials: pd.DataFrame, selection: str) -> pd.Series:
 
 
 def slower(*figures: Evidence) -> list[Case]:
-    return [
-        weakest(
-            mostly_lower(name, halving_time(trials, smaller), halving_time(trials, larger))
-            for smaller, larger in GROWING_K
-        )
-        for name, trials in settings_with_outliers(*figures)
-    ]
+    cases = []
+    for name, trials in settings_with_outliers(*figures):
+        pairs = ((halving_time(trials, each) for each in pair) for pair in GROWING_K)
+        cases.append(weakest(mostly_lower(name, *pair) for pair in pairs))
+    return cases
 
 
 def more_robust(*figures: Evidence) -> list[Case]:
@@ -130,27 +127,11 @@ def draw_figure3(table: pd.DataFrame) -> Drawing:
                 axes.plot(rates, line["median"], linewidth=1, markersize=5, **look)
                 axes.vlines(rates, line.low, line.high, color=look["color"], linewidth=0.9)
         title = f"Noise variance {variance:g}{f', {variant}' if variant else ''}"
-        axes.set(
-            title=style.plain(title),
-            xlabel=convex_plots.AXIS_NAMES["eps"],
-            xticks=rows.eps.unique(),
-        )
+        axes.set(title=style.plain(title), xlabel=convex_plots.AXIS_NAMES["eps"])
+        axes.set_xticks(rows.eps.unique())
     for axes in grid[::across]:
         axes.set_ylabel(convex_plots.error_name(table))
     return Drawing(figure, convex_plots.whiskers_note(table))
 
 
-RESULTS = [
-    Result.of("mkl-fig3", distance_table, draw_figure3),
-    *("mkl-added-outliers", "mkl-smart-start", *BY_STEP, "mkl-order-statistics"),
-]
-CLAIMS = [
-    claim("mkl-regression", beats_sgd, "mkl-fig3"),
-    claim("mkl-conditioning", conditioning, "mkl-fig3", "mkl-smart-start"),
-    claim("mkl-added-outliers", beats_sgd, "mkl-added-outliers"),
-    claim("mkl-smart-start", smart_start, "mkl-smart-start"),
-    claim("mkl-slower", slower, *BY_STEP),
-    claim("mkl-more-robust", more_robust, *BY_STEP),
-    claim("mkl-beats-median", beats_median, *BY_STEP),
-    claim("mkl-best-rank", best_rank, "mkl-order-statistics"),
-]
+RESULTS = [Result.of("mkl-fig3", distance_table, draw_figure3)]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from robust_sgd.analysis import style
 from robust_sgd.analysis.agreement import Printed
-from robust_sgd.analysis.claims import Case, claim
+from robust_sgd.analysis.claims import Case
 from robust_sgd.analysis.comparisons import agreement_of
 from robust_sgd.analysis.evidence import Cell, Evidence
 from robust_sgd.analysis.network_tables import accuracy_sheet, caveats, tidy_cells
@@ -19,17 +19,14 @@ PRINTED_RATES = (0.1, 0.2, 0.3, 0.4)
 HIGHER_RATES = (0.1, 0.3, 0.5, 0.7)
 SHOWN_COLUMNS = ("sgd", "0.7", "oracle")
 AS_PRINTED, EXPLAINED = "As printed", "Higher rates, any of ten classes"
-NO_DROPOUT, NINE_CLASSES, DIRECTED = (
-    "No dropout",
-    "Higher rates, nine other classes",
-    "Directed noise",
-)
-LOOKS: dict[str, dict[str, object]] = {
-    EXPLAINED: {"color": style.BLUE, "marker": "o", "linewidth": 2.6},
-    AS_PRINTED: {"color": style.RED, "marker": "s", "linestyle": "--"},
-    NO_DROPOUT: {"color": style.ORANGE, "marker": "^", "linestyle": "-."},
-    NINE_CLASSES: {"color": style.GREEN, "marker": "v", "linestyle": ":"},
-    DIRECTED: {"color": style.PURPLE, "marker": "x", "linestyle": "--"},
+NO_DROPOUT, DIRECTED = "No dropout", "Directed noise"
+NINE_CLASSES = "Higher rates, nine other classes"
+LOOKS = {
+    EXPLAINED: style.look(style.BLUE, "-", "o") | {"linewidth": 2.6},
+    AS_PRINTED: style.look(style.RED, "--", "s"),
+    NO_DROPOUT: style.look(style.ORANGE, "-.", "^"),
+    NINE_CLASSES: style.look(style.GREEN, ":", "v"),
+    DIRECTED: style.look(style.PURPLE, "--", "x"),
 }
 
 
@@ -107,4 +104,3 @@ RESULTS = [
     Result.of("table3-explained", explained_table, typeset=True),
     Result.of("table3-readings", readings_table, draw_readings, also=OTHER_TABLES),
 ]
-CLAIMS = [claim("table3-explained", explained, "table3-explained", needs_majority=True)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from robust_sgd.analysis.agreement import Reference
 from robust_sgd.analysis.convex_plots import draw_distances
@@ -18,15 +19,8 @@ from robust_sgd.common.messages import UserError
 from robust_sgd.paper.notes import notes_in
 from robust_sgd.paper.printed import reference
 from robust_sgd.paper.regression import draw_figure3
-from robust_sgd.reporting.topics import (
-    CLAIMS,
-    CLAIMS_RESULT,
-    PART_OF,
-    RESULTS,
-    TOPICS,
-    ResultText,
-    result_texts,
-)
+from robust_sgd.reporting import topics
+from robust_sgd.reporting.topics import CLAIMS_RESULT, ResultText, result_texts
 from robust_sgd.study import config
 from robust_sgd.study.config import SEARCH, Experiment
 from robust_sgd.study.runs import Store
@@ -50,7 +44,7 @@ class Catalogue:
         else:
             self.experiments = config.shipped_experiments()
             results = shipped_results(self.experiments)
-        self.results = {each.name: self.with_heading(each) for each in sorted(results, key=order)}
+        self.results = {r.name: r for r in sorted(map(self.with_heading, results), key=order)}
         self.evidence = {
             name: Evidence(name, each, self.store, self.reference_for(each), self.config_arguments)
             for name, each in self.experiments.items()
@@ -84,54 +78,50 @@ class Catalogue:
     @property
     def report(self) -> Path:
         """The report's path. Each config file has its own, so that studies can share a folder."""
-        report = self.workspace.report
-        return report.with_stem(f"report-{self.study}") if self.config_file else report
+        study = self.config_file and re.sub(r"\W+", "-", self.config_file.stem)
+        return self.workspace.report.with_stem(f"report-{study}" if study else "report")
 
     @property
     def latest_report(self) -> Path:
         """The path to which the report of the user's most recently built config is also copied."""
-        report = self.workspace.report
-        return report.with_stem("own-report") if self.workspace.is_checkout else report
+        return self.workspace.report.with_stem("own-" * self.workspace.is_checkout + "report")
 
     @property
     def has_article(self) -> bool:
         """Whether the config has all the experiments that the findings and the article quote."""
-        return all(set(claim.needs) <= set(self.experiments) for claim in CLAIMS)
-
-    @property
-    def study(self) -> str:
-        return re.sub(r"\W+", "-", self.config_file.stem) if self.config_file else ""
+        if self.config_file or set(result_texts()) <= set(self.results):  # without parsing claims
+            return not self.config_file
+        return all(set(claim.needs) <= set(self.experiments) for claim in topics.all_claims())
 
     def data_summaries(self) -> list[str]:
         each = (evidence.data_summaries for evidence in self.evidence.values())
         return list(dict.fromkeys(chain.from_iterable(each))) if self.config_file else []
 
     def with_heading(self, result: Result) -> Result:
-        """Return `result` with title, caption and footnotes from the config or `results.yaml`."""
+        """Return `result` with its words and its part, from the config or `results.yaml`."""
         variation = getattr(self.experiments.get(result.name), "variation", None)
         if variation and result.draw is draw_distances and variation.varies == "mkl-fig3":
             result = replace(result, draw=draw_figure3)
         text = ResultText() if self.config_file else result_texts().get(result.name, ResultText())
         heading = self.experiments.get(result.name, text)
         title = heading.title or text.title or result.title or result.name
-        return replace(result, title=title, caption=heading.caption, footnotes=text.footnotes)
+        words: Any = {"title": title, "caption": heading.caption, "footnotes": text.footnotes}
+        return replace(result, part=text.part or result.part, **words)
 
     def is_costly(self, experiments: Iterable[str]) -> bool:
         return any(self.experiments[name].costly for name in experiments)
 
     def tabulate(self, result: Result) -> Table:
         table = result.tabulate(*(self.evidence[name] for name in result.reads))
-        sheet, for_print = (
-            each and each.with_footnotes(*result.footnotes)
-            for each in (table.sheet, table.for_print)
-        )
-        return table._replace(sheet=sheet, for_print=for_print)
+        for sheet in filter(None, [table.sheet, table.for_print]):
+            sheet.prepend_footnotes(*result.footnotes)
+        return table
 
 
 def order(result: Result) -> tuple[int, int]:
     """Sort results by their part, and then as `results.yaml` and the sources list them."""
     names = [*result_texts(), result.name]
-    return list(TOPICS).index(result.part), names.index(result.name)
+    return list(topics.HEADINGS).index(result.part), names.index(result.name)
 
 
 def own_results(experiments: dict[str, Experiment]) -> list[Result]:
@@ -150,25 +140,20 @@ def shipped_results(experiments: dict[str, Experiment]) -> list[Result]:
         result = default_result(name, experiment)
         results[name] = replace(result, draw=None) if result.typeset else result
     has_convex = any(isinstance(each, config.ConvexExperiment) for each in experiments.values())
-    for result in RESULTS:
+    for result in topics.RESULTS:
         # The illustrations belong with the convex experiments, and go if those are taken out.
-        own, also = (
-            tuple(n for n in names if n in experiments)
-            for names in (result.experiments, result.also)
-        )
+        own = tuple(name for name in result.experiments if name in experiments)
+        also = tuple(name for name in result.also if name in experiments)
         is_whole = set(result.experiments) - OPTIONAL <= set(own)
         if is_whole and (result.experiments or has_convex):
             results[result.name] = replace(result, experiments=own, also=also)
-    placed = (replace(each, part=PART_OF.get(name, each.part)) for name, each in results.items())
-    return [*placed, replace(CLAIMS_RESULT, also=tuple(experiments))]
+    return [*results.values(), replace(CLAIMS_RESULT, also=tuple(experiments))]
 
 
 def own_experiments(file: Path, workspace: Workspace) -> dict[str, Experiment]:
     experiments = config.read_experiments(file)
-    shipped = (each.name for each in (*RESULTS, CLAIMS_RESULT))
-    notes = (note.name for note in notes_in(workspace))
-    if clashes := sorted(
-        {*shipped, *notes, *PAGES, *config.shipped_experiments(experiments)} & set(experiments)
-    ):
+    taken = {*result_texts(), *(note.name for note in notes_in(workspace))}
+    taken.update(PAGES, config.shipped_experiments(experiments))
+    if clashes := sorted(taken.intersection(experiments)):
         raise UserError(f"{file}: {clashes[0]} names one of the paper's results. Rename it.")
     return experiments

@@ -6,6 +6,7 @@ A passage stands between `<!-- generated: NAME -->` and `<!-- end -->`.
 import json
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from robust_sgd.common.files import Workspace
-from robust_sgd.common.messages import UserError, markdown_text
+from robust_sgd.common.messages import UserError
 from robust_sgd.reporting.catalogue import Catalogue
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.prose import Prose, read_facts
@@ -30,21 +31,18 @@ def table_text(catalogue: Catalogue, name: str) -> str:
     return file.read_text("utf-8-sig").partition("\n\n")[2] if file.exists() else ""
 
 
-def costs(catalogue: Catalogue) -> str:
-    rows = []
+def costs(catalogue: Catalogue) -> Iterator[tuple[str, int, float, str]]:
+    """Yield each published experiment's name, count of runs, core-minutes and processors."""
     for name in sorted(catalogue.experiments):
         if runs := [each.provenance for each in catalogue.store.published(name).records.values()]:
             minutes = sum(run.cpu_seconds or run.seconds for run in runs) / 60
-            processors = ", ".join(sorted({run.processor.split()[-1] for run in runs}))
-            rows.append(
-                f"| `{name}` | {len(runs)} | {minutes:.0f} | {markdown_text(processors)} |\n"
-            )
-    return "".join(["| Experiment | Runs | Core-minutes | Processor |\n|---|---|---|---|\n", *rows])
+            processors = sorted({run.processor.split()[-1] for run in runs})
+            yield name, len(runs), minutes, ", ".join(processors)
 
 
 WITH_VERDICTS = ("scorecard", "findings", "limits", "advice", "replication")
 PASSAGES = ("costs", *WITH_VERDICTS, "tables", "errata", "sources-claims", "claims")
-"""The names of all generated passages. Each but the first has the template `NAME.md`."""
+"""The names of all generated passages. Each has the template `NAME.md`."""
 
 
 def pages(workspace: Workspace) -> dict[Path, str]:
@@ -62,7 +60,8 @@ def has_a_broken_marker(text: str) -> bool:
 
 def passage_values(catalogue: Catalogue) -> dict[str, Any]:
     """What the templates of the passages are given, besides the facts."""
-    return {"results": catalogue.results, "table": partial(table_text, catalogue)}
+    table = partial(table_text, catalogue)
+    return {"results": catalogue.results, "table": table, "costs": costs(catalogue)}
 
 
 def refreshed_docs(catalogue: Catalogue) -> dict[Path, str]:
@@ -70,9 +69,9 @@ def refreshed_docs(catalogue: Catalogue) -> dict[Path, str]:
     texts, prose = pages(catalogue.workspace), Prose(read_facts(catalogue.workspace))
     for file in (file for file, text in texts.items() if has_a_broken_marker(text)):
         raise UserError(f"{file}: {BROKEN_MARKER}")
-    prose.link, passages = lambda text, anchor: f"[{text}](#{anchor})", {"costs": costs(catalogue)}
+    prose.link, passages = lambda text, anchor: f"[{text}](#{anchor})", dict[str, str]()
     present = {name for text in texts.values() for name in passages_in(text)}
-    for name in (each for each in PASSAGES[1:] if each in present):
+    for name in (each for each in PASSAGES if each in present):
         linked = set(LOCAL_LINK.findall("".join(passages.values())))  # a list of claims needs them
         passages[name] = prose.render(f"{name}.md", linked=linked, **passage_values(catalogue))
     for file, text in texts.items():
@@ -86,8 +85,7 @@ def refreshed_docs(catalogue: Catalogue) -> dict[Path, str]:
     return {file: LOCAL_LINK.sub(partial(with_its_page, file), texts[file]) for file in texts}
 
 
-def typst_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+typst_string = partial(json.dumps, ensure_ascii=False)
 
 
 def render_article(catalogue: Catalogue, prose: Prose) -> bytes:

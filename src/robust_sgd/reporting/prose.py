@@ -48,11 +48,11 @@ class Quote:
         marked = templates.age(self.case["groups"]).strip() + (text(self.case) or "?")
         return self.prose.quote(self.id, marked, case_anchor(self.id, self.case))
 
-    def ours(self, decimals: int = 1) -> str:
-        return self.shown(lambda case: templates.number(case["groups"][0]["mean"], decimals))
+    def ours(self, decimals: int = 1, group: int = 0) -> str:
+        return self.shown(lambda case: templates.number(case["groups"][group]["mean"], decimals))
 
     def theirs(self, decimals: int = 1) -> str:
-        return self.shown(lambda case: templates.number(case["groups"][1]["mean"], decimals))
+        return self.ours(decimals, group=1)
 
     def effect(self, decimals: int = 1) -> str:
         return self.shown(lambda case: templates.number(case["effect"], decimals))
@@ -127,9 +127,7 @@ class Prose:
         found = [case for case in cases if name in (None, case["name"])]
         if cases and len(found) != 1:
             names = "; ".join(case["name"] for case in cases)
-            raise UserError(
-                f"{self.template} looks up one case {name!r} of {id}, which has {names}."
-            )
+            raise UserError(f"{self.template} looks up the case {name!r} of {id}. It has {names}.")
         now = found[0]["outcome"] if found else "not tested"
         self.expect(f"{id} ({name})" if name else id, outcome, now)
         return Quote(id, found[0] if found else None, self)

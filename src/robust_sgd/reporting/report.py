@@ -3,9 +3,9 @@
 import base64
 import datetime
 import inspect
-import json
 import os
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
@@ -15,7 +15,6 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
@@ -25,7 +24,7 @@ from robust_sgd.analysis.network_tables import CellText, our_value
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.tables import Sheet
 from robust_sgd.common.commits import code_state
-from robust_sgd.common.digests import module_files, text_digest
+from robust_sgd.common.digests import text_digest
 from robust_sgd.common.documents import read_document
 from robust_sgd.common.files import TEMPLATES
 from robust_sgd.convex.loop import take_steps
@@ -61,11 +60,10 @@ def settings_of(evidence: Evidence) -> dict[str, list[str]]:
     for label, runs in groupby(evidence.finished().runs, lambda run: run.grid.label()):
         variants[label] = network_settings(list(runs))
     shared = shared_by(variants)
-    own = {
-        f"{evidence.name}, {label}": [each for each in settings if each not in shared]
-        for label, settings in variants.items()
-    }
-    return {label: words for label, words in ({evidence.name: shared} | own).items() if words}
+    own = {evidence.name: shared}
+    for label, settings in variants.items():
+        own[f"{evidence.name}, {label}"] = [each for each in settings if each not in shared]
+    return {label: words for label, words in own.items() if words}
 
 
 def shared_by(groups: Mapping[str, list[str]]) -> list[str]:
@@ -96,12 +94,8 @@ def values_of(run: Run) -> dict[str, object]:
     unsaid = {"eps", "seed", "column", "parameters"}
     unsaid |= set() if architecture_named(spec.architecture_name).has_width else {"width"}
     values = spec.model_dump(exclude=unsaid) | dict(spec.parameters)
-    noise = noise_label(spec.noise, dataset_named(spec.dataset).class_names)
-    return values | {
-        "dataset": dataset_label(spec.dataset),
-        "noise": noise,
-        "architecture": spec.architecture_name,
-    }
+    values |= {"dataset": dataset_label(spec.dataset), "architecture": spec.architecture_name}
+    return values | {"noise": noise_label(spec.noise, dataset_named(spec.dataset).class_names)}
 
 
 def in_words(values: Mapping[str, object]) -> Iterator[str]:
@@ -147,11 +141,9 @@ class Listings:
         """
         listed = {}
         for module, anchors in sorted(self.anchors.items()):
-            lines = module_files()[module].read_text("utf-8").splitlines(keepends=True)
+            lines = inspect.getsourcelines(sys.modules[module])[0]
             cuts = pairwise(sorted({0, *anchors, len(lines)}))
-            pieces = [
-                Link("".join(lines[start:end]), anchors.get(start, "")) for start, end in cuts
-            ]
+            pieces = [Link("".join(lines[at:end]), anchors.get(at, "")) for at, end in cuts]
             listed[f"src/{module.replace('.', '/')}.py"] = pieces
         return listed
 
@@ -224,38 +216,10 @@ def what_ran(evidence: list[Evidence]) -> list[Callable[..., Any]]:
 OPENING = ("scorecard", "findings", "advice", "limits")
 
 
-class Heading(NamedTuple):
-    text: str
-    """The source's own name for a statement, such as "Lemma 2"."""
-    anchor: str
-
-
-class EmbeddedNote(NamedTuple):
-    note: Note
-    body: Markup
-    headings: dict[str, Heading]
-    """For each claim's id, the heading under which the note checks it."""
-
-
-def embedded_note(note: Note) -> EmbeddedNote:
-    page = BeautifulSoup(note.page.read_text("utf-8"), "html.parser")
-    [main], headings = page.select("main"), {}
-    for title in main.select("h1"):
-        title.decompose()
-    for element in main.select("[id]"):
-        element["id"] = f"{note.name}-{element['id']}"
-    for claim in (each["id"] for each in json.loads(note.verdicts.read_bytes())):
-        [conclusion] = main.select(f'[id="{note.name}-{claim}"]')
-        heading = conclusion.find_previous("h2") or conclusion
-        anchor = heading.attrs.setdefault("id", f"heading-{claim}")
-        headings[claim] = Heading(heading.get_text().strip(), str(anchor))
-        for place in (heading, conclusion):
-            link = page.new_tag("a", attrs={"href": f"#claim-{claim}", "class": "back"})
-            link.string = "Back to the claim"
-            place.insert_after(link)
-    for heading in main.select("h2"):
-        heading.name = "h4"
-    return EmbeddedNote(note, Markup(main.decode_contents()), headings)
+def embedded(note: Note) -> Markup:
+    """The body of a note's page, without its title, and with its headings two levels lower."""
+    body = note.page.read_text("utf-8").partition("</h1>")[2].partition("</main>")[0]
+    return Markup(body.replace("../report.html#", "#").replace("h2>", "h4>"))
 
 
 def html(markdown: str) -> Markup:
@@ -309,12 +273,11 @@ def own_code(catalogue: Catalogue) -> dict[str, list[Link]]:
 
 def replication_parts(catalogue: Catalogue) -> dict[str, Any]:
     """The template values that only the replication's report has, such as claims and notes."""
-    claims, notes = read_facts(catalogue.workspace), list(map(embedded_note, catalogue.notes))
+    claims = read_facts(catalogue.workspace)
     parts = {
         "claims": claims,
         "verdict_counts": Counter(claim["word"] for claim in claims.values()),
-        "notes": notes,
-        "headings": {id: heading for note in notes for id, heading in note.headings.items()},
+        "notes": {note.title: embedded(note) for note in catalogue.notes},
         "settings": settings_page(),
         "verdicts": {name: verdict_on([name], claims) for name in catalogue.results},
     }
@@ -323,6 +286,11 @@ def replication_parts(catalogue: Catalogue) -> dict[str, Any]:
     prose = Prose(claims, link=lambda text, anchor: f"[{text}](#{anchor})")
     passages = {name: html(prose.render(f"{name}.md")) for name in OPENING}
     return parts | passages | {"article": data_url(catalogue.workspace.article, "application/pdf")}
+
+
+WORDING = (cell_view, sentence, terms_in, dataset_label, noise_words, our_value)
+LINKING = (case_anchor, cell_anchor, options_of)
+"""The functions that the report's templates call."""
 
 
 def render_report(catalogue: Catalogue) -> str:
@@ -343,20 +311,12 @@ def render_report(catalogue: Catalogue) -> str:
         headings_of_parts=HEADINGS,
         sheets=sheets,
         cells=cells_in(sheets),
-        cell_view=cell_view,
         group_view=GroupViews(catalogue),
-        sentence=sentence,
         figures=figures,
         data=catalogue.data_summaries(),
         code=own_code(catalogue) | listings.modules(),
         colours=Markup(HtmlFormatter().get_style_defs(".highlight")),
         all_terms={name: meaning for name, (_, meaning) in all_terms().items()},
-        terms_in=terms_in,
-        case_anchor=case_anchor,
-        cell_anchor=cell_anchor,
-        options_of=options_of,
         command=partial(command, catalogue),
-        dataset_label=dataset_label,
-        noise_words=noise_words,
-        our_value=our_value,
+        **{function.__name__: function for function in (*WORDING, *LINKING)},
     )

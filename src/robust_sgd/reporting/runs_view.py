@@ -49,15 +49,10 @@ def capitalised(measure: str) -> str:
 def origin_of(run: Row | None) -> list[str]:
     if not run or not run["source"]:
         return ["not run", *[""] * (len(ORIGIN) - 1)]
-    commit = (
-        f"{run['commit'][:10]}{' with edits' * bool(run['dirty'])}"
-        if pd.notna(run["commit"])
-        else ""
-    )
-    seconds = (
-        run["cpu_seconds"] if pd.notna(run["cpu_seconds"]) else f"{run['seconds']} by the clock"
-    )
-    return [run["status"], run["source"], commit, run["engine"], run["processor"], str(seconds)]
+    edits = " with edits" if run["dirty"] else ""
+    commit = run["commit"][:10] + edits if pd.notna(run["commit"]) else ""
+    taken = run["cpu_seconds"] if pd.notna(run["cpu_seconds"]) else f"{run['seconds']} by the clock"
+    return [run["status"], run["source"], commit, run["engine"], run["processor"], str(taken)]
 
 
 def cell_view(cell: Cell, rerun: str = "") -> RunsView:
@@ -105,12 +100,9 @@ class GroupViews:
             rows.append(row)
         header = ["Seed" if has_seeds else "Step size", capitalised(group["measure"])]
         header += ["Cell"] * bool(cells[1:]) + ORIGIN * has_records
-        mean = (
-            f", with a mean of {plain_number(group['mean'])}"
-            if group["mean"] is not None and has_seeds
-            else ""
-        )
-        heading = f"{group['label']}{age([group])}: {measure_words()[group['measure']]}{mean}"
+        heading = f"{group['label']}{age([group])}: {measure_words()[group['measure']]}"
+        if group["mean"] is not None and has_seeds:
+            heading += f", with a mean of {plain_number(group['mean'])}"
         commands = [line for each in seeds_of.items() for line in self.reruns(*each)]
         return RunsView(heading, header, rows, commands)
 

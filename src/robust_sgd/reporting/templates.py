@@ -2,19 +2,10 @@
 
 from typing import Any
 
-from robust_sgd.common.digests import code_digest, content_digest, script_imports, text_digest
 from robust_sgd.common.files import HOME, TEMPLATES
 from robust_sgd.common.messages import markdown_text
 
-NOTE_TEMPLATES = [TEMPLATES / name for name in ("note.html", "page.html", "page.css")]
 SETTINGS_PAGE = HOME / "docs/settings.md"
-
-
-def note_digest(stem: str) -> str:
-    """Hash the text of `notes/{stem}.py`, the page templates and the package code that it runs."""
-    script = HOME / f"notes/{stem}.py"
-    code = code_digest("robust_sgd.workflow.jobs.notes", *script_imports(script))
-    return text_digest(code, content_digest(script, *NOTE_TEMPLATES))
 
 
 def number(value: float | None, decimals: int = 1) -> str:

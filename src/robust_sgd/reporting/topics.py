@@ -1,61 +1,36 @@
 """The results and the claims of all topics, their words, and the verdict on each claim.
 
-A topic is a module with the lists `RESULTS` and `CLAIMS`. A bare name among its results stands for
-an experiment with the default table and figure. Where the module lies decides their part.
+A topic is a module of `paper` or `extensions` with a list `RESULTS`.
 """
 
 import json
 import math
 from collections.abc import Collection, Sequence
 from functools import cache
-from types import ModuleType
-from typing import Any, Literal
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from robust_sgd import extensions, paper
 from robust_sgd.analysis.claims import OUTCOMES, Case, Claim, Judgement, Part, judge_all
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.frames import Origin
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.tables import Table
-from robust_sgd.common.documents import Frozen, read_document
+from robust_sgd.common.documents import Frozen, read_document, validated
 from robust_sgd.common.files import TEMPLATES
-from robust_sgd.extensions import (
-    aprox_networks,
-    cifar10n,
-    combined,
-    confirmation,
-    lost_classes,
-    rivals,
-    rivals_regression,
-)
-from robust_sgd.extensions import controls as our_controls
-from robust_sgd.paper import (
-    aprox,
-    cifar,
-    controls,
-    illustrations,
-    mnist,
-    printed,
-    regression,
-    table3,
-)
 from robust_sgd.paper.notes import notes_in
 
-TOPICS: dict[Part, list[ModuleType]] = {
-    "replication": [illustrations, regression, mnist, table3, cifar, printed, aprox],
-    "extension": [
-        confirmation,
-        lost_classes,
-        rivals,
-        cifar10n,
-        rivals_regression,
-        aprox_networks,
-        combined,
-    ],
-    "support": [controls, our_controls],
-}
+TOPICS = [
+    import_module(f"{package.__name__}.{module.name}")
+    for package in (paper, extensions)
+    for module in iter_modules(package.__path__)
+]
+RESULTS: list[Result] = [each for topic in TOPICS for each in getattr(topic, "RESULTS", [])]
+Facts = dict[str, Any]
 HEADINGS: dict[Part, str] = {
     "replication": "The replication",
     "extension": "Our extensions",
@@ -63,38 +38,23 @@ HEADINGS: dict[Part, str] = {
 }
 
 
-def listed_as(kind: str) -> list[tuple[Part, Any]]:
-    topics = ((part, topic) for part in TOPICS for topic in TOPICS[part])
-    return [(part, each) for part, topic in topics for each in getattr(topic, kind, [])]
-
-
-RESULTS: list[Result] = [each for _, each in listed_as("RESULTS") if isinstance(each, Result)]
-PART_OF = {getattr(each, "name", each): part for part, each in listed_as("RESULTS")}
-"""The part of each of our results, by its name."""
-CLAIMS: list[Claim] = [each._replace(part=part) for part, each in listed_as("CLAIMS")]
-
-
-class ClaimText(Frozen):
-    statement: str
-    effect: str
-    """What each case's effect size measures, such as "points of test accuracy gained"."""
-    source: Literal["MKL-SGD paper", "aProx talk", "Asi's code", "ours"] = "ours"
-    conditions: str = ""
-    """Conditions that we had to add. If set, the best verdict is "holds with conditions"."""
-    caveat: str = ""
-
-
 class ResultText(Frozen):
     title: str = ""
     caption: str = ""
     footnotes: tuple[str, ...] = ()
+    part: Part | None = None
     claims: tuple[str, ...] = ()
     """For a table or figure of the sources, the claims that decide whether it is reproduced."""
 
 
 @cache
-def claim_texts() -> dict[str, ClaimText]:
-    return read_document(dict[str, ClaimText], TEMPLATES / "claims.yaml")
+def all_claims() -> list[Claim]:
+    claims = []
+    for part in HEADINGS:
+        entries = read_document(dict[str, Facts], file := TEMPLATES / f"claims-{part}.yaml")
+        for id, keys in entries.items():
+            claims.append(validated(Claim, keys | {"id": id, "part": part}, f"{file}: {id}"))
+    return claims
 
 
 @cache
@@ -104,10 +64,12 @@ def measure_words() -> dict[str, str]:
 
 @cache
 def result_texts() -> dict[str, ResultText]:
-    return read_document(dict[str, ResultText], TEMPLATES / "results.yaml")
+    parts = read_document(dict[Part, dict[str, ResultText]], TEMPLATES / "results.yaml")
+    texts = ((name, part, text) for part in parts for name, text in parts[part].items())
+    return {name: text.model_copy(update={"part": part}) for name, part, text in texts}
 
 
-Facts = dict[str, Any]
+WORDS = ("statement", "effect", "source", "conditions", "caveat")
 COLUMNS = ["id", "source", "statement", "verdict", "evidence", *OUTCOMES, "cases_against"]
 COLUMNS += ["note", "found", "repair", "slip", "role", "adjusted_p", "part"]
 
@@ -120,9 +82,8 @@ def rounded(value: float, digits: int = 4) -> float | None:
 def group_facts(values: pd.Series) -> Facts:
     """List a test's values with their runs. Raise ValueError if they are not those runs' own."""
     origin: Origin = values.name
-    keys, cells, numbers = zip(
-        *(each for each in origin.entries if each[0] in values.index), strict=True
-    )
+    entries = (each for each in origin.entries if each[0] in values.index)
+    keys, cells, numbers = zip(*entries, strict=True)
     if not np.array_equal(np.sort(numbers), np.sort(values), equal_nan=True):
         raise ValueError(f"The values of {origin.label} are no longer its {origin.measure}")
     distinct = list(dict.fromkeys(cells))
@@ -164,10 +125,10 @@ def verdict_on(results: Sequence[str], facts: dict[str, Facts]) -> str:
 
 
 def claim_facts(claim: Claim, judged: Judgement, evidence: dict[str, Evidence]) -> Facts:
-    text, verdict = claim_texts()[claim.id], claim.verdict(judged.cases)
+    verdict, is_tuned = claim.verdict(judged.cases), bool(claim.conditions)
     cells = (cell for name in claim.needs if judged.cases for cell in evidence[name].cells)
-    facts = text.model_dump() | {
-        "verdict": "holds with conditions" if verdict == "holds" and text.conditions else verdict,
+    facts = {key: getattr(claim, key) for key in WORDS} | {
+        "verdict": "holds with conditions" if verdict == "holds" and is_tuned else verdict,
         "part": claim.part,
         "role": "primary" if claim.primary else "exploratory",
         "adjusted_p": rounded(judged.adjusted_p, 2),
@@ -192,8 +153,8 @@ def csv_row(id: str, facts: Facts) -> Facts:
 def claim_table(*evidence: Evidence) -> Table:
     """Tabulate all verdicts: first on the empirical claims, then on the theorems in `notes/`."""
     by_name = {each.name: each for each in evidence}
-    judged = judge_all(CLAIMS, by_name)
-    facts = {each.id: claim_facts(each, judged[each.id], by_name) for each in CLAIMS}
+    judged = judge_all(all_claims(), by_name)
+    facts = {each.id: claim_facts(each, judged[each.id], by_name) for each in all_claims()}
     rows = [csv_row(*each) for each in facts.items()]
     for note in notes_in(evidence[0].store.workspace):
         place = {"note": f"notes/{note.script.name}", "role": "formal", "part": "replication"}

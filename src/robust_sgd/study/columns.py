@@ -3,8 +3,9 @@
 import ast
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from itertools import product, starmap
 from typing import Annotated, Any, Self
 
@@ -17,7 +18,7 @@ from robust_sgd.inputs.files import OWN_FILES, is_own, without_digest
 from robust_sgd.networks.method import Method, Task, overrides
 from robust_sgd.study.grids import Seeds, lower_keys, lower_text, points
 from robust_sgd.training import methods
-from robust_sgd.training.methods import SGD, canonical_name, kind_of
+from robust_sgd.training.methods import METHODS, SGD, canonical_name, kind_of
 from robust_sgd.training.spec import LossName, MethodName, Parameters, RuleName, Settings, Spec
 
 OF_THE_ROW = ("dataset", "noise", "encoder")
@@ -58,8 +59,11 @@ def label_of(spec: Spec) -> str:
     return method_label(**spec.model_dump(include={"column", "loss", "select", *IN_A_LABEL}))
 
 
+signature_of: Callable[[Any], inspect.Signature] = cache(inspect.signature)
+
+
 def defaults_of(kind: type[Method]) -> dict[str, Any]:
-    return {name: each.default for name, each in inspect.signature(kind).parameters.items()}
+    return {name: each.default for name, each in signature_of(kind).parameters.items()}
 
 
 def is_set(settings: Mapping[str, Any], key: str) -> bool:
@@ -83,9 +87,7 @@ def letters_of(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name)).lower()
 
 
-SPELLINGS = {
-    letters_of(word): key for key, kind in methods.METHODS.items() for word in (key, kind.title)
-}
+SPELLINGS = {letters_of(word): key for key in METHODS for word in (key, METHODS[key].title)}
 """The built-in methods, by their names and headings without capitals, spaces and hyphens."""
 
 
@@ -144,9 +146,7 @@ class Column(Frozen):
         if "keep" in entry:
             entry.setdefault("name", without_digest(str(entry["keep"])))
         elif "select" not in entry and any(re.fullmatch(r"mkl(sgd)?\d*", each) for each in words):
-            raise ValueError(
-                "MKL-SGD needs the fraction that it keeps, so add one, as in keep: 0.6"
-            )
+            raise ValueError("MKL-SGD needs the fraction that it keeps, as in keep: 0.6")
         settings = {key: entry.pop(key) for key in OVERRIDABLE if key in entry}
         return entry | {"settings": settings} if settings else entry
 
@@ -159,24 +159,20 @@ class Column(Frozen):
             raise ValueError(f"loss: {self.method} is a loss already, so name no method")
         for key, needed in NEEDS.items():
             if is_set(dict(self.settings), key) and self.ignores(key):
-                raise ValueError(
-                    f"{key}: {without_digest(self.method)} would ignore it, since it needs {needed}"
-                )
-        is_another = self.name != self.method or warmup or self.loss or self.select
-        if is_a_method(self.name) and is_another:
-            raise ValueError(f"name: {self.name} is the name of another method")
-        if is_a_method(self.tunes) and self.tunes != self.method:
-            raise ValueError(f"name: {self.tunes} is the name of another method")
+                name = without_digest(self.method)
+                raise ValueError(f"{key}: {name} would ignore it, since it needs {needed}")
+        is_changed = warmup or self.loss or self.select
+        for name in filter(is_a_method, (self.name, self.tunes)):
+            if name != self.method or (is_changed and not self.tunes):
+                raise ValueError(f"name: {name} is the name of another method")
         return self
 
     def takes(self, key: str) -> bool:
         """Whether the setting `key`, one of `NEEDS`, applies to this column's method."""
         if key == "oracle":
             return self.method == methods.ORACLE
-        has_own_selection = self.select or is_own(self.method)
-        return bool(
-            methods.kept_share_of(self.method) or (has_own_selection and key != "selection")
-        )
+        may_select = key != "selection" and bool(self.select or is_own(self.method))
+        return may_select or bool(methods.kept_share_of(self.method))
 
     def ignores(self, key: str) -> bool:
         """Whether setting `key`, one of `NEEDS`, would have no effect on this column's method. A
@@ -210,15 +206,14 @@ class Column(Frozen):
 
 def one_for_each_value(entries: Any) -> list[Any]:
     """Expand each column entry with list values into one entry per combination of the values."""
-    columns: list[Any] = []
-    for entry in as_list(entries):
-        is_mapping = isinstance(entry, dict)
-        columns += swept(with_named_method(lower_keys(entry))) if is_mapping else [entry]
-    return columns
+    return [column for entry in as_list(entries) for column in swept(entry)]
 
 
-def swept(entry: dict[str, Any]) -> list[dict[str, Any]]:
+def swept(entry: Any) -> list[Any]:
     """Make a column for each combination of the values that are listed or tuned."""
+    if not isinstance(entry, dict):
+        return [entry]
+    entry = with_named_method(lower_keys(entry))
     tune = searched(entry.pop("tune", {}))
     parameters = entry["parameters"] if isinstance(entry.get("parameters"), dict) else {}
     settings = {key: value for key, value in entry.items() if key in OVERRIDABLE}
@@ -228,9 +223,8 @@ def swept(entry: dict[str, Any]) -> list[dict[str, Any]]:
     declared = defaults_of(kind_of(canonical_name(kind))) if is_a_method(kind) else {}
     of_the_column = {*OVERRIDABLE} - {*declared} | {"keep"}
     columns: list[dict[str, Any]] = []
-    for of_method, of_settings, tried in product(
-        *map(points, [lists_in(parameters), lists_in(settings), tune])
-    ):
+    axes = lists_in(parameters), lists_in(settings), tune
+    for of_method, of_settings, tried in product(*map(points, axes)):
         own = of_settings | {key: tried[key] for key in tried if key in of_the_column}
         tried_parameters = {key: tried[key] for key in tried if key not in of_the_column}
         if given := parameters | of_method | tried_parameters:

@@ -14,11 +14,11 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Field, StrictBool, model_validator
 
 from robust_sgd.common.digests import text_digest
-from robust_sgd.common.documents import Frozen, as_list, parse_text, read_document, validated
+from robust_sgd.common.documents import Frozen, parse_text, read_document, validated
 from robust_sgd.common.files import HOME, write_atomically
 from robust_sgd.common.messages import UserError, nearest
 from robust_sgd.inputs.files import Roles
-from robust_sgd.study.columns import NEEDS, is_set
+from robust_sgd.study.columns import NEEDS, is_set, lists_in
 from robust_sgd.study.convex_grids import ConvexGrid
 from robust_sgd.study.grids import Grid, check_size, distinct, lower_keys, lower_text, points
 from robust_sgd.study.network_grids import NetworkGrid
@@ -76,37 +76,28 @@ class Variation(Frozen):
         entry, changes = self.original(), dict[str, Any]()
         for key, _, text in (each.partition("=") for each in self.set):
             is_a_bare_list = "," in text and text[0] not in "[{'\"" and key != "title"
-            changes |= parse_text(
-                f"{key}: [{text}]" if is_a_bare_list else f"{key}: {text}", "--set"
-            )
+            value = f"[{text}]" if is_a_bare_list else text
+            changes |= parse_text(f"{key}: {value}", "--set")
         if fixed := changes.keys() & {"title", "caption", "variants"}:
             raise UserError(f"--set changes how runs are made, and not {fixed.pop()}")
         title, variants = entry.pop("title", self.varies), entry.pop("variants", {"": {}})
         entry = {key: entry[key] for key in entry if key not in ("caption", "unfinished")}
         originals = {str(name): entry | lower_keys(own) for name, own in variants.items()}
-        changed = {name: self.changed(keys, changes) for name, keys in originals.items()}
-        halves = {ORIGINAL: originals if with_original else {}, self.label: changed}
-        both = {
-            ", ".join(filter(None, [tag, name])): half[name]
-            for tag, half in halves.items()
-            for name in half
-        }
-        place = (
-            "beside the original" if with_original else "too unlike the original to share a figure"
-        )
-        return {"title": f"{title}, with {self.label}"[:500], "variants": both} | {
-            "caption": f"A variation of {self.varies}, {place}."
+        both = {f"{ORIGINAL}, {name}": keys for name, keys in originals.items() if with_original}
+        both |= {f"{self.label}, {n}": self.changed(keys, changes) for n, keys in originals.items()}
+        place = "beside the original" if with_original else "too unlike it to share a figure"
+        return {
+            "title": f"{title}, with {self.label}"[:500],
+            "caption": f"A variation of {self.varies}, {place}.",
+            "variants": {name.removesuffix(", "): keys for name, keys in both.items()},
         }
 
 
 def variation_of(name: str, settings: Sequence[str], config_file: Path | None) -> Variation:
     pairs = [[part.strip() for part in each.partition("=")] for each in settings]
     keys = [key.lower().replace("-", "_") for key, _, _ in pairs]
-    if (
-        len(set(keys)) < len(keys)
-        or not all(map(str.isidentifier, keys))
-        or not all(v for *_, v in pairs)
-    ):
+    is_whole = all(map(str.isidentifier, keys)) and all(value for *_, value in pairs)
+    if len(set(keys)) < len(keys) or not is_whole:
         raise UserError(f"--set takes KEY=VALUE, with each key once, and not {' '.join(settings)}")
     changes = sorted(f"{key}={value}" for key, (*_, value) in zip(keys, pairs, strict=True))
     file = config_file and config_file.resolve()
@@ -120,32 +111,27 @@ def write_config(variation: Variation, folder: Path) -> Path:
     return file
 
 
-def is_original(variant: str) -> bool:
-    return variant.partition(", ")[0] == ORIGINAL
-
-
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
 EVERYTHING, SEARCH = "all", "-search"
 Text = Annotated[str, Field(coerce_numbers_to_str=True, max_length=500)]
 Keys = dict[str, Any]
+HEADING_KEYS = ("title", "caption", "unfinished", "variants")
 
 
 class Heading(Frozen):
     title: Text = ""
     caption: Text = ""
     unfinished: StrictBool = False
-    variants: dict[Text, Keys] = Field({"": {}}, min_length=1)
-
-
-class Titled(Frozen):
-    title: str = ""
-    caption: str = ""
-    unfinished: bool = False
     """Whether the experiment is still being trained, so that the last seeds may be unpublished."""
+    variants: dict[Text, Keys] = Field({"": {}}, min_length=1, exclude=True)
     variation: Variation | None = None
 
+    def is_original(self, grid: Grid) -> bool:
+        """Whether the experiment is a variation, and shows this grid only for comparison."""
+        return self.variation is not None and grid.variant.partition(", ")[0] == ORIGINAL
 
-class NetworkExperiment(Titled):
+
+class NetworkExperiment(Heading):
     grids: tuple[NetworkGrid, ...]
 
     @model_validator(mode="after")
@@ -158,29 +144,22 @@ class NetworkExperiment(Titled):
     def is_cheap_or_costly(self) -> Self:
         cheap = [grid.dataset for grid in self.grids if not dataset_named(grid.dataset).costly]
         if 0 < len(cheap) < len(self.grids):
-            raise ValueError(
-                f"dataset: {cheap[0]} is cheap, and cannot share an entry with costly ones"
-            )
+            raise ValueError(f"dataset: {cheap[0]} is cheap, so it cannot join costly ones")
         return self
 
     @model_validator(mode="after")
     def curves_are_of_its_cells(self) -> Self:
-        asked, found = set(), set()
-        for grid in self.grids:
-            if grid.curves_for:
-                asked |= grid.curves_for.places()
-                found |= grid.curves_for.places() & grid.places()
-        if asked - found:
-            eps, column = min(asked - found)
+        pairs = [(grid.curves_for.places(), grid) for grid in self.grids if grid.curves_for]
+        found = {place for asked, grid in pairs for place in asked & grid.places()}
+        if absent := {place for asked, _ in pairs for place in asked} - found:
+            eps, column = min(absent)
             raise ValueError(f"curves_for: the grid has no cell at eps {eps:g}, column {column}")
         return self
 
     @model_validator(mode="after")
     def settings_are_used(self) -> Self:
         for key, needed in NEEDS.items():
-            columns = [
-                each for grid in self.grids if is_set(dict(grid), key) for each in grid.columns
-            ]
+            columns = [c for grid in self.grids if is_set(dict(grid), key) for c in grid.columns]
             if columns and all(each.ignores(key) for each in columns):
                 raise ValueError(f"{key}: no column would use it, since it needs {needed}")
         if any(grid.tune_seeds for grid in self.grids) and not (self.is_tuned or self.variation):
@@ -202,7 +181,7 @@ class NetworkExperiment(Titled):
         return dataset_named(self.grids[0].dataset).costly
 
 
-class ConvexExperiment(Titled):
+class ConvexExperiment(Heading):
     grids: tuple[ConvexGrid, ...]
     costly: ClassVar[bool] = False
 
@@ -252,12 +231,8 @@ def read_experiments(*files: Path, only: Collection[str] | None = None) -> dict[
 def shipped_experiments(only: Collection[str] | None = None) -> dict[str, Experiment]:
     files = sorted(HOME.glob("config/*.yaml"))
     if only is not None:  # skip the other files: parsing one takes a tenth of a short job's time
-        texts = {file: file.read_text("utf-8", "replace").lower() for file in files}
-        files = [
-            file
-            for file, text in texts.items()
-            if any(name.removesuffix(SEARCH) in text for name in only)
-        ]
+        named = re.compile("|".join(re.escape(name.removesuffix(SEARCH)) for name in only), re.I)
+        files = [file for file in files if named.search(file.read_text("utf-8", "replace"))]
     return read_experiments(*files, only=only)
 
 
@@ -290,7 +265,7 @@ def parse_entry(
         return parse_variation(validated(Variation, entry, origin))
     references = references or References(Path())
     shared = lower_keys(validated(dict[Any, Any], entry, origin))
-    own = {key: shared.pop(key) for key in Heading.model_fields if key in shared}
+    own = {key: shared.pop(key) for key in HEADING_KEYS if key in shared}
     heading = validated(Heading, {key: own[key] for key in own if own[key] is not None}, origin)
     variants = {label: shared | lower_keys(changes) for label, changes in heading.variants.items()}
     convex = any({"problem", "stepsizes"} & set(keys) for keys in variants.values())
@@ -302,56 +277,35 @@ def parse_entry(
             grids.append(grid)
             runs += grid.size
             check_size(runs)
-    whole = heading.model_dump(exclude={"variants"}) | {"grids": grids, "variation": variation}
-    if convex:
-        return validated(ConvexExperiment, whole, origin)
-    return validated(NetworkExperiment, whole, origin)
+    whole = heading.model_dump() | {"grids": grids, "variation": variation}
+    kind: type[Experiment] = ConvexExperiment if convex else NetworkExperiment
+    return validated(kind, whole, origin)
 
 
 def sweep(grid_type: type[Grid], keys: Keys, origin: str) -> Iterator[Grid]:
     """A grid for each combination of the settings that are given as lists."""
-    axes = {
-        key: values
-        for key, values in keys.items()
-        if key in grid_type.sweepable and isinstance(values, list) and values
-    }
-    known = [
-        *grid_type.model_fields,
-        *Roles._fields,
-        *(["tune"] if grid_type is NetworkGrid else []),
-    ]
+    axes = {key: values for key, values in lists_in(keys).items() if key in grid_type.sweepable}
+    known = {*grid_type.model_fields, *Roles._fields, *["tune"] * (grid_type is NetworkGrid)}
     for unknown in (each for each in keys if each not in known):
-        near = nearest(unknown, set(known) - set(Grid.model_fields) | {"seeds"})
+        near = nearest(unknown, known - set(Grid.model_fields) | {"seeds"})
         hint = f". The nearest keys are: {', '.join(near)}" if near else ""
         raise UserError(f"{origin}: {unknown}: unknown key{hint}")
-    if key := misplaced_boolean(grid_type, keys):
+    for key in misplaced_booleans(keys):
         raise UserError(f"{origin}: {key}: true or false is no value for it")
     for point in points(axes):
         swept = [(key, lower_text(value)) for key, value in point.items()]
         yield validated(grid_type, keys | point | {"swept": swept}, origin)
 
 
-def misplaced_boolean(grid_type: type[Grid], keys: Keys) -> str | None:
-    """Return the first key that holds a boolean although it takes none, or else None. Validation
-    would otherwise silently convert the boolean to 1 or 0."""
-    for key, value in keys.items():
-        field = grid_type.model_fields.get(key)
-        if key == "columns":
-            for column in as_list(value):
-                if isinstance(column, dict) and (
-                    own := misplaced_boolean(grid_type, lower_keys(column))
-                ):
-                    return own
-            value = [column for column in as_list(value) if not isinstance(column, dict)]
-        takes_one = (
-            field.annotation in (bool, bool | None) if field else key not in ("keep", "method")
-        )
-        if key != "tune" and not takes_one and holds_a_boolean(value):
-            return key
-    return None
+FIELDS = NetworkGrid.model_fields | ConvexGrid.model_fields
+SWITCHES = {key for key, field in FIELDS.items() if field.annotation in (bool, bool | None)}
 
 
-def holds_a_boolean(value: Any) -> bool:
-    if isinstance(value, dict | list):
-        return any(map(holds_a_boolean, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, bool)
+def misplaced_booleans(value: Any, key: str = "") -> Iterator[str]:
+    """Yield each key that holds true or false but takes neither, and would read it as 1 or 0."""
+    if isinstance(value, bool) and key not in {*SWITCHES, "tune", "parameters"}:
+        yield key
+    for each in value if isinstance(value, list) else ():
+        yield from misplaced_booleans(each, key)
+    for inner, each in value.items() if isinstance(value, dict) else ():
+        yield from misplaced_booleans(each, str(inner).lower() if key in ("", "columns") else key)

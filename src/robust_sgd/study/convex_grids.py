@@ -2,14 +2,12 @@
 
 import inspect
 import math
-from collections.abc import Collection
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from robust_sgd.common.documents import AnyCase, Frozen, Rate, lower_case, one_of
-from robust_sgd.convex.arguments import MOST_LINES, Ball, Box, Constraint, region_of
-from robust_sgd.convex.loop import compiled_steps
+from robust_sgd.convex.arguments import MOST_LINES, Ball, Box, Constraint, Rule
 from robust_sgd.convex.models import MODELS
 from robust_sgd.convex.problems import PROBLEMS, Outliers, ProblemKind
 from robust_sgd.convex.regions import BUNDLES
@@ -18,11 +16,11 @@ from robust_sgd.study.grids import Axis, Grid, check_size, lower_keys, points
 from robust_sgd.study.real_problems import DIABETES, REAL_REGRESSION, table_named
 
 Positive = Annotated[float, Field(gt=0)]
+Measure = Annotated[Literal["distance", "test_error", "path", "objective", "time"], AnyCase]
+Iterate = Annotated[Literal["last", "average", "moving_average"], AnyCase]
 PROBLEM_AXES = ("noise_variance", "kappa", "eps")
-PROBLEM_SETTINGS = (
-    *("samples", "features", "classes", "margin", "scaled", "outliers"),
-    *("nonnegative", "dataset"),
-)
+PROBLEM_SIZES = ("samples", "features", "classes")
+PROBLEM_SETTINGS = (*PROBLEM_SIZES, "margin", "scaled", "outliers", "nonnegative", "dataset")
 PROBLEM_KEYS = (*PROBLEM_AXES, *PROBLEM_SETTINGS)
 POINT_KEYS = ("variant", "method", *PROBLEM_AXES, "stepsize")
 """The columns that tell the points of a figure apart."""
@@ -84,10 +82,7 @@ class Bounds(Frozen):
 
 
 class ConvexGrid(Grid):
-    sweepable: ClassVar[Collection[str]] = (
-        *PROBLEM_SETTINGS,
-        *("loss", "decay", "steps", "accuracy", "lines", "budget"),
-    )
+    sweepable = (*PROBLEM_SETTINGS, "loss", "decay", "steps", "accuracy", "lines", "budget")
 
     problem: Annotated[str, AnyCase, one_of(PROBLEMS)]
     # The problem's settings. An omitted one has the default of its generator in `convex.problems`.
@@ -123,12 +118,8 @@ class ConvexGrid(Grid):
     """How many data sets to generate: seed s uses data set s % `datasets`. If this is None, each
     seed has its own data set."""
     # The measurement's settings.
-    measure: Annotated[Literal["distance", "test_error", "path", "objective", "time"], AnyCase] = (
-        "distance"
-    )
-    iterates: Axis[Annotated[Literal["last", "average", "moving_average"], AnyCase]] = (
-        "moving_average",
-    )
+    measure: Measure = "distance"
+    iterates: Axis[Iterate] = ("moving_average",)
     relative: bool = False
     accuracy: Positive = 0.05
     check_every: int = Field(1, gt=0)
@@ -170,16 +161,15 @@ class ConvexGrid(Grid):
             raise ValueError("columns: give either these, or models, selections and starts")
         if self.lines != 2 and not any(each.model in BUNDLES for each in self.methods()):
             raise ValueError(f"lines: it is a setting of {' and '.join(BUNDLES)}")
+        losses = self.kind.losses
         for method in self.methods():
-            for loss in (self.loss_name, method.loss or self.loss_name):
-                if loss not in (losses := self.kind.losses):
-                    raise ValueError(
-                        f"loss: {self.problem} takes {', '.join(losses)}, not {loss!r}"
-                    )
+            if unfit := {self.loss_name, method.loss} - {"", *losses}:
+                known = ", ".join(losses)
+                raise ValueError(f"loss: {self.problem} takes {known}, not {unfit.pop()!r}")
             if method.start == "least_squares" and not self.kind.one_solution:
                 raise ValueError(f"starts: {self.problem} has no least-squares solution")
             if not method.is_estimator:  # this raises if the loss and the model do not go together
-                compiled_steps(loss, method.model, region_of(self.region), self.lines_of(method))
+                self.rule_of(method).compiled()
             elif "squared" not in losses or self.constraint or not self.measures_the_end:
                 raise ValueError(
                     f"columns: {method.label} needs a regression without a constraint, measured by "
@@ -202,9 +192,7 @@ class ConvexGrid(Grid):
                 raise ValueError(f"check_every: it must give from 1 to {MOST_CHECKS:,} checks")
             noisy = any(each.get("eps") or each.get("noise_variance") for each in self.settings())
             if noisy and self.loss_name not in ("squared", "hinge"):
-                raise ValueError(
-                    f"measure: time needs the least {self.loss_name} loss, so no noise"
-                )
+                raise ValueError(f"measure: time needs the least {self.loss_name} loss: no noise")
         return self
 
     @property
@@ -220,8 +208,9 @@ class ConvexGrid(Grid):
     def region(self) -> Constraint | None:
         return self.constraint.as_set() if self.constraint else None
 
-    def lines_of(self, method: ConvexMethod) -> int:
-        return self.lines if method.model in BUNDLES else 2
+    def rule_of(self, method: ConvexMethod) -> Rule:
+        lines = self.lines if method.model in BUNDLES else 2
+        return Rule(method.loss or self.loss_name, method.model, self.region, lines)
 
     @property
     def loss_name(self) -> str:

@@ -7,18 +7,13 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
-from robust_sgd.common.documents import AnyCase, Frozen, Rate, lower_case, one_of
+from robust_sgd.common.documents import AnyCase, Frozen, Rate, first_problem, lower_case, one_of
 from robust_sgd.inputs.classes import class_number
 from robust_sgd.inputs.encoders import IMAGE_ENCODER, encoder_named, registered
 from robust_sgd.inputs.files import is_own
 from robust_sgd.networks.selection import whole_share
-from robust_sgd.study.columns import (
-    Column,
-    ColumnName,
-    check_parameters,
-    one_for_each_value,
-    with_tuning,
-)
+from robust_sgd.study import columns as entries
+from robust_sgd.study.columns import Column, ColumnName
 from robust_sgd.study.grids import Axis, Grid, Seeds, distinct
 from robust_sgd.training.architectures import GROUPS, Architecture, architecture_named, is_image
 from robust_sgd.training.datasets import HUMAN_LABELS, dataset_named, is_at_hand
@@ -54,7 +49,7 @@ class NetworkGrid(Settings, Grid):
     sweepable: ClassVar[Collection[str]] = Settings.model_fields.keys()
 
     eps: Axis[Rate]
-    columns: Annotated[Axis[Column], BeforeValidator(one_for_each_value)]
+    columns: Annotated[Axis[Column], BeforeValidator(entries.one_for_each_value)]
     seeds: Seeds = (0, 1, 2, 3, 4)
     tune_seeds: Seeds | None = None
     """The seeds on which the tuned columns are searched, if not on `seeds`."""
@@ -74,7 +69,7 @@ class NetworkGrid(Settings, Grid):
             return entry
         entry = dict(entry)
         if (tune := entry.pop("tune", None)) is not None and entry.get("columns"):
-            entry["columns"] = with_tuning(entry["columns"], tune)
+            entry["columns"] = entries.with_tuning(entry["columns"], tune)
         name, noise = str(lower_case(entry.get("dataset"))), entry.get("noise")
         if not is_at_hand(name):
             return entry
@@ -98,9 +93,7 @@ class NetworkGrid(Settings, Grid):
         if self.noise in HUMAN_LABELS and self.dataset != "cifar10":
             raise ValueError(f"noise: {self.noise} labels exist only for cifar10")
         if not is_simulated(self.noise) and any(self.eps):
-            raise ValueError(
-                f"eps: with noise: {self.noise} no label is corrupted, so leave it out"
-            )
+            raise ValueError(f"eps: with noise: {self.noise} no label is corrupted, so omit it")
         return self
 
     @model_validator(mode="after")
@@ -109,26 +102,24 @@ class NetworkGrid(Settings, Grid):
             try:
                 spec = self.spec(self.eps[0], column, seed=0)
             except ValidationError as error:
-                problem = error.errors()[0]
-                raise ValueError(
-                    f"columns: {column}: {problem['loc'][0]}: {problem['msg']}"
-                ) from None
+                raise ValueError(f"columns: {column}: {first_problem(error)}") from None
             for name in filter(is_own, [spec.dataset, *spec.own_code]):
                 if name not in (file.name for file in self.files):
                     raise ValueError(f"{name} names what a file held. Give the file's path instead")
             if column.tunes and not spec.validation:
                 raise ValueError("tune: it picks by held-out labels, so add validation: 0.1")
-            check_run(spec, column.name)
-            check_parameters(spec)
+            check_network(spec)
+            check_sizes(spec)
+            check_method(spec, column.name)
+            entries.check_parameters(spec)
             self.engine_for(spec)
         return self
 
     @model_validator(mode="after")
     def cells_are_distinct(self) -> Self:
         distinct(column.name for column in self.columns)
-        distinct(
-            {each.tunes or each.name: self.labels[each.name] for each in self.columns}.values()
-        )
+        shown = {each.tunes or each.name: self.labels[each.name] for each in self.columns}
+        distinct(shown.values())
         names: dict[Spec, str] = {}
         for column in self.columns:
             first = names.setdefault(self.spec(self.eps[0], column, seed=0), column.name)
@@ -174,7 +165,7 @@ class NetworkGrid(Settings, Grid):
         return set(product(self.eps, (column.name for column in self.columns)))
 
     def spec(self, eps: float, column: Column, seed: int) -> Spec:
-        settings = self.model_dump(include=set(Settings.model_fields))
+        settings = {key: getattr(self, key) for key in Settings.model_fields}
         if self.curves_for and (eps, column.name) in self.curves_for.places():
             settings["evaluate_every_epoch"] = True
         if not column.takes("warmup"):
@@ -209,12 +200,6 @@ class NetworkGrid(Settings, Grid):
         return choose_engine(spec, self.device, self.engine)
 
 
-def check_run(spec: Spec, column: str) -> None:
-    check_network(spec)
-    check_sizes(spec)
-    check_method(spec, column)
-
-
 def check_network(spec: Spec) -> None:
     name, shape = spec.architecture_name, spec.data.shape
     architecture = architecture_named(name)
@@ -233,9 +218,8 @@ def check_network(spec: Spec) -> None:
 def check_sizes(spec: Spec) -> None:
     available = spec.data.contents.train_size
     if spec.train_size > available:
-        raise ValueError(
-            f"train_size: {spec.dataset} has {available} training samples, not {spec.train_size}"
-        )
+        has = f"{spec.dataset} has {available} training samples"
+        raise ValueError(f"train_size: {has}, not {spec.train_size}")
     if spec.batch_size > spec.train_size:
         raise ValueError(f"batch_size: {spec.batch_size} is more than train_size")
     if spec.batch_size > spec.train_size - round(spec.validation * spec.train_size):
@@ -249,9 +233,6 @@ def check_method(spec: Spec, column: str) -> None:
         raise ValueError(f"columns: {column} keeps nothing of a batch of {spec.batch_size}")
     if spec.warmup >= spec.epochs:
         raise ValueError(f"warmup: {spec.warmup} leaves none of {spec.epochs} epochs to select")
-    if spec.momentum and spec.model != "linear":
-        raise ValueError(f"momentum: {spec.model} steps have none. Give {column} momentum: 0")
-    if spec.weight_decay and spec.model.startswith("truncated"):
-        raise ValueError(
-            f"weight_decay: {spec.model} steps have none. Give {column} weight_decay: 0"
-        )
+    lacks = {"momentum": spec.model != "linear", "weight_decay": spec.model.startswith("truncated")}
+    for key in (key for key in lacks if lacks[key] and getattr(spec, key)):
+        raise ValueError(f"{key}: {spec.model} steps have none. Give {column} {key}: 0")

@@ -76,13 +76,13 @@ def table_named(name: str) -> RegressionTable:
 NORMAL_MEDIAN_DEVIATION = 0.6745
 
 
-def robust_scale(values: Array, centred: bool = True) -> tuple[Array, Array]:
-    """Return each column's median (0 unless `centred`), and its median absolute deviation (MAD).
+def robust_scale(values: Array) -> tuple[Array, Array]:
+    """Return each column's median, and its median absolute deviation (MAD).
 
     The MAD is scaled to match a normal standard deviation. It ignores entries that equal the
     centre, since otherwise an indicator column would have a MAD of zero.
     """
-    centres = np.median(values, axis=0) if centred else np.zeros(values.shape[1:])
+    centres = np.median(values, axis=0)
     distances = np.abs(values - centres).reshape(len(values), -1)
     medians = [np.median(column[column > 0]) if column.any() else 1 for column in distances.T]
     return centres, np.reshape(medians, centres.shape) / NORMAL_MEDIAN_DEVIATION
@@ -116,6 +116,5 @@ def real_regression(rng: Generator, dataset: str = DIABETES, eps: float = 0) -> 
     return Problem(A[training], (given - centre) / scale, unknown, trace, False, held_out)
 
 
-REAL_REGRESSION = ProblemKind(
-    real_regression, RESIDUAL_LOSSES, ("test_error", "objective"), one_solution=True
-)
+MEASURES = "test_error", "objective"
+REAL_REGRESSION = ProblemKind(real_regression, RESIDUAL_LOSSES, MEASURES, one_solution=True)

@@ -3,17 +3,17 @@
 import csv
 import io
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from robust_sgd.common.digests import code_digest, text_digest
+from robust_sgd.common.digests import files_digest, text_digest
 from robust_sgd.common.files import Workspace, as_text, write_atomically
 from robust_sgd.inputs.reads import are_unchanged, noting_reads
-from robust_sgd.study.records import Record, describe, precision
-from robust_sgd.study.versions import trains_alike
+from robust_sgd.study.records import Metrics, Record, describe, precision
+from robust_sgd.study.versions import TRAINING_CODE, trains_alike
 from robust_sgd.training.checkpoints import Checkpoints, Effort, Log, save_tensors
 from robust_sgd.training.data import Labelling, data_hash
 from robust_sgd.training.datasets import dataset_named
@@ -34,12 +34,8 @@ def labels_file(workspace: Workspace, spec: Spec) -> Path:
     """Return the path of the CSV file of a run's labels. The file name includes a hash of the data
     and of the labelling code, so changing either gives a new path."""
     name = drawing_of(spec).id.replace(f"-{SGD}-seed", "-seed")
-    return workspace.labels / f"{name}-{text_digest(data_hash(spec), labelling_digest())[:8]}.csv"
-
-
-@cache
-def labelling_digest() -> str:
-    return code_digest(Labelling.__module__)
+    digest = text_digest(data_hash(spec), files_digest(*TRAINING_CODE, "inputs"))
+    return workspace.labels / f"{name}-{digest[:8]}.csv"
 
 
 def samples_csv(spec: Spec, labelling: Labelling, findings: Mapping[str, Any]) -> str:
@@ -85,14 +81,15 @@ def train_to_record(
         outcome = train_run(spec, downloads, engine, device, saving, log)
     more = effort.for_provenance() | precision(device)
     more |= {"files_read": files_read} if files_read else {}
-    measured = {"status": outcome.status, "metrics": outcome.metrics}
-    provenance = provenance.model_copy(update=more)
-    record = Record.model_validate(
-        {"format": 1, "spec": spec, **measured, "provenance": provenance}
+    record = Record(
+        format=1,
+        spec=spec,
+        status=outcome.status,
+        metrics=Metrics(**outcome.metrics),
+        provenance=provenance.model_copy(update=more),
     )
-    write_atomically(
-        output.with_suffix(".samples.csv"), samples_csv(spec, outcome.labelling, outcome.findings)
-    )
+    samples = samples_csv(spec, outcome.labelling, outcome.findings)
+    write_atomically(output.with_suffix(".samples.csv"), samples)
     if spec.save_weights:
         save_tensors(output.with_suffix(".weights.pt"), outcome.weights)
     write_atomically(output, record.line())  # last, since it says that the run is finished

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import Field, ValidationError
 
 from robust_sgd.common.commits import code_state, git
-from robust_sgd.common.documents import Frozen
+from robust_sgd.common.documents import Frozen, first_problem
 from robust_sgd.common.files import HOME, INSTALLED
 from robust_sgd.common.messages import UserError
 from robust_sgd.training.engines import THREADS
@@ -105,9 +105,7 @@ def parse_record(kind: type[Kind], text: bytes, origin: str) -> Kind:
     try:
         return kind.model_validate_json(text.decode("utf-8-sig", errors="replace"))
     except ValidationError as error:
-        problem = error.errors()[0]
-        field = "".join(f"{part}: " for part in problem["loc"])
-        raise UserError(f"{origin} is not a valid record: {field}{problem['msg']}") from error
+        raise UserError(f"{origin} is not a valid record: {first_problem(error)}") from error
 
 
 def read_record(path: Path) -> Record:
@@ -143,13 +141,10 @@ def read_lines(path: Path) -> RecordFile:
 @cache
 def known_commits() -> frozenset[str] | None:
     """The hashes of all git commits, or None in a wheel, an archive or a shallow clone."""
-    if (
-        INSTALLED
-        or not code_state()[0]
-        or Path(git("rev-parse", "--show-toplevel")) != HOME.resolve()
-    ):
+    if INSTALLED or not code_state()[0]:
         return None
-    if git("rev-parse", "--is-shallow-repository") != "false":
+    root, shallow = git("rev-parse", "--show-toplevel", "--is-shallow-repository").splitlines()
+    if Path(root) != HOME.resolve() or shallow != "false":
         return None
     return frozenset(git("rev-list", "--all", "HEAD").split())
 

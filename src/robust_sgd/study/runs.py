@@ -4,17 +4,19 @@ Local records are at `results/runs/EXPERIMENT/DIGEST/ID.json`. That path holds t
 training code and every setting, so no edit can overwrite a record.
 """
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from robust_sgd.common.digests import text_digest
+from robust_sgd.common.digests import files_digest, text_digest
 from robust_sgd.common.files import HOME, Workspace, write_atomically
 from robust_sgd.common.messages import UserError
 from robust_sgd.inputs.files import OWN_NAME
@@ -23,7 +25,7 @@ from robust_sgd.study.convex_grids import ConvexGrid
 from robust_sgd.study.grids import Grid
 from robust_sgd.study.network_grids import NetworkGrid
 from robust_sgd.study.records import Record, RecordFile, read_lines, read_record
-from robust_sgd.study.versions import convex_digest, is_current, training_digest, trains_alike
+from robust_sgd.study.versions import CONVEX_CODE, is_current, training_digest, trains_alike
 from robust_sgd.training.datasets import dataset_named
 from robust_sgd.training.noise import is_simulated
 from robust_sgd.training.spec import Spec
@@ -50,23 +52,21 @@ class Store:
     def __init__(self, workspace: Workspace, strict: bool = True) -> None:
         """Open a folder's records. An unreadable published one is an error only if `strict`."""
         self.workspace, self.strict = workspace, strict
-        self.files_read: dict[str, RecordFile] = {}
+        self.published, self.published_file = cache(self.read_published), cache(self.find_published)
 
     @cached_property
     def published_names(self) -> list[str]:
         folders = self.workspace.published, Workspace(HOME).published
         return sorted({file.stem for folder in folders for file in folder.glob("*.jsonl")})
 
-    def published_file(self, experiment: str) -> Path:
+    def find_published(self, experiment: str) -> Path:
         """Return the path of the experiment's published records: the working folder's file if it
         exists, and otherwise the one that ships with the package."""
         own = self.workspace.published / f"{experiment}.jsonl"
         return own if own.exists() else Workspace(HOME).published / own.name
 
-    def published(self, experiment: str) -> RecordFile:
-        if experiment not in self.files_read:
-            self.files_read[experiment] = read_lines(self.published_file(experiment))
-        file = self.files_read[experiment]
+    def read_published(self, experiment: str) -> RecordFile:
+        file = read_lines(self.find_published(experiment))
         if self.strict and file.bad_lines:
             raise UserError(file.bad_lines[min(file.bad_lines)])
         return file
@@ -80,8 +80,7 @@ class Store:
         return dict(by_id)
 
     def local_records(self, spec: Spec) -> Iterator[Stored]:
-        """Yield the local records of `spec` whose training code gives the same results as the
-        current code."""
+        """Yield the local records of `spec` that today's code and data would give again."""
         files = self.local_files.get(without_file_name(spec.id), [])
         for file in (file for file in files if trains_alike(spec, file.parent.name)):
             record = read_record(file)
@@ -90,12 +89,37 @@ class Store:
                 record = record.model_copy(update={"spec": renamed})
             if (record.spec, record.provenance.source_digest) != (spec, file.parent.name):
                 raise UserError(f"{file} holds another run than its path says. Move or delete it.")
-            yield Stored(record, "local", file)
+            if is_current(record):
+                yield Stored(record, "local", file)
 
-    def published_records(self, spec: Spec) -> Iterator[Stored]:
-        for name in self.published_names:
-            if record := self.published(name).records.get(spec):
+    def published_for(self, run: Run) -> Iterator[Stored]:
+        """Yield the run's published records. If its own is current, no other file is read."""
+        for name in dict.fromkeys([run.experiment, *self.published_names]):
+            if record := self.published(name).records.get(run.spec):
                 yield Stored(record, "published", self.published_file(name))
+                is_own = (name, record.provenance.engine) == (run.experiment, run.engine)
+                if is_own and is_current(record):
+                    return
+
+    def with_record(self, run: Run) -> Run:
+        """Return the run with the record that counts for it.
+
+        That is the experiment's own: a current local one, or else a published one. Without either,
+        it borrows one of the same engine: from an experiment that published the run, or from any.
+        """
+        if run.pick == NO_PICK:
+            return run
+        is_costly = dataset_named(run.spec.dataset).costly
+        published = run.best_of(self.published_for(run) if is_costly else ())
+        local = self.local_records(run.spec)
+        if published:
+            local = (s for s in local if s.experiment in (run.experiment, published.experiment))
+        return replace(run, stored=run.best_of(local) or published, published=published)
+
+    def trial_set(self, experiment: str, grid: ConvexGrid) -> TrialSet:
+        file = f"{grid.problem}-{text_digest(json.dumps(grid.spec()))}.json"
+        folder = self.workspace.runs / experiment / files_digest(*CONVEX_CODE)
+        return TrialSet(experiment, grid, folder / file)
 
     def files_of(self, experiment: str) -> list[Path]:
         """The paths of all local records that were trained for this experiment."""
@@ -170,7 +194,7 @@ class Run:
     def source(self) -> Literal["local", "published"] | None:
         return self.stored.source if self.stored else None
 
-    @property
+    @cached_property
     def is_outdated(self) -> bool:
         """Whether the run has a record whose results the current code would not reproduce."""
         return bool(self.record and not is_current(self.record))
@@ -192,15 +216,24 @@ class Run:
 
     @property
     def full_name(self) -> RunName:
-        return RunName(
-            self.experiment, self.grid.label(), self.column.name, self.spec.eps, self.spec.seed
-        )
+        cell = self.experiment, self.grid.label(), self.column.name, self.spec.eps
+        return RunName(*cell, self.spec.seed)
 
     @property
     def short_name(self) -> str:
         row = f"eps {self.spec.eps:g}" if is_simulated(self.spec.noise) else self.spec.noise
         place = filter(None, [self.experiment, self.grid.label(), row, self.name])
         return f"{' '.join(place)} seed {self.spec.seed}"
+
+    def best_of(self, records: Iterable[Stored]) -> Stored | None:
+        """Prefer the experiment's own record, then a current one, then one of the run's engine."""
+        ranks = []
+        for each in records:
+            is_borrowed = each.experiment != self.experiment
+            of_another_engine = each.record.provenance.engine != self.engine
+            if not (of_another_engine and (is_borrowed or self.grid.engine)):
+                ranks.append(((is_borrowed, not is_current(each.record), of_another_engine), each))
+        return min(ranks, key=itemgetter(0))[1] if ranks else None
 
     def path_in(self, folder: Path) -> Path:
         """The path under `folder` to which the current code would write this run's record."""
@@ -239,37 +272,3 @@ def runs_in(experiment: str, grid: NetworkGrid, picks: Picks) -> Iterator[Run]:
             specs = grid.specs_at(eps, column)
             engine = grid.engine_for(specs[0])
             yield from (Run(experiment, column, spec, grid, engine, pick=pick) for spec in specs)
-
-
-def with_record(store: Store, run: Run) -> Run:
-    """Return the run with the record that counts for it.
-
-    That is the experiment's own: a current local one, or else a published one. Without either, it
-    borrows one of the same engine: from an experiment that published the run, or else from any.
-    """
-    experiment, spec = run.experiment, run.spec
-    if run.pick == NO_PICK:
-        return run
-
-    def best(records: Iterable[Stored]) -> Stored | None:
-        ranks = []
-        for each in records:
-            is_borrowed = each.experiment != experiment
-            of_another_engine = each.record.provenance.engine != run.engine
-            if not (of_another_engine and (is_borrowed or run.grid.engine)):
-                ranks.append(((is_borrowed, not is_current(each.record), of_another_engine), each))
-        return min(ranks, key=itemgetter(0))[1] if ranks else None
-
-    published = best(store.published_records(spec) if dataset_named(spec.dataset).costly else ())
-    local = best(
-        each
-        for each in store.local_records(spec)
-        if not published or each.experiment in (experiment, published.experiment)
-        if is_current(each.record)
-    )
-    return replace(run, stored=local or published, published=published)
-
-
-def find_trial_set(workspace: Workspace, experiment: str, grid: ConvexGrid) -> TrialSet:
-    file = f"{grid.problem}-{text_digest(json.dumps(grid.spec()))}.json"
-    return TrialSet(experiment, grid, workspace.runs / experiment / convex_digest() / file)

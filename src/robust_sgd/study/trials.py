@@ -16,7 +16,7 @@ from robust_sgd.common.streams import stream
 from robust_sgd.convex.arguments import as_samples
 from robust_sgd.convex.losses import Array
 from robust_sgd.convex.problems import Problem, within
-from robust_sgd.convex.solver import Solution, Solver, objective
+from robust_sgd.convex.solver import Sampling, Solution, Solver, objective
 from robust_sgd.study.convex_grids import PROBLEM_AXES, ConvexGrid
 from robust_sgd.study.convex_methods import ESTIMATORS, ConvexMethod, selection_named
 
@@ -34,12 +34,8 @@ def six_digits(values: Any) -> Any:
 
 
 def curve_steps(grid: ConvexGrid) -> list[int]:
-    spread = (
-        np.geomspace(1, grid.steps, 60)
-        if grid.measure == "path"
-        else np.linspace(1, grid.steps, 250)
-    )
-    return sorted(set(map(round, spread)))
+    space, count = (np.geomspace, 60) if grid.measure == "path" else (np.linspace, 250)
+    return sorted(set(map(round, space(1, grid.steps, count))))
 
 
 def padded_curve(values: Array, length: int) -> Any:
@@ -107,13 +103,8 @@ def measure_time(grid: ConvexGrid, problem: Problem) -> Measure:
     return measure
 
 
-MEASURES = {
-    "distance": measure_error,
-    "test_error": measure_error,
-    "path": measure_error,
-    "objective": measure_objective,
-    "time": measure_time,
-}
+MEASURES = {"objective": measure_objective, "time": measure_time}
+"""Each measure that is not an error."""
 
 
 Solve = Callable[..., Solution]
@@ -135,7 +126,7 @@ def run_trials(
     for setting, (dataset, seeds) in product(grid.settings(), seeds_by_dataset.items()):
         problem = grid.kind.generate(stream(dataset, "data"), **setting)
         data_hash.update(problem.A.tobytes() + problem.b.tobytes())
-        measure = MEASURES[grid.measure](grid, problem)
+        measure = MEASURES.get(grid.measure, measure_error)(grid, problem)
         where = {axis: setting[axis] for axis in PROBLEM_AXES if axis in setting}
         eps = setting.get("eps", 0)
         for seed, method in product(seeds, methods):
@@ -154,12 +145,7 @@ def run_trials(
 
 
 def trials_of(
-    grid: ConvexGrid,
-    problem: Problem,
-    eps: float,
-    method: ConvexMethod,
-    seed: int,
-    measure: Measure,
+    grid: ConvexGrid, data: Problem, eps: float, method: ConvexMethod, seed: int, measure: Measure
 ) -> Iterator[Trial]:
     """Yield the measurements of `method` at each of the grid's step sizes. An estimator such as
     TORRENT has no step size, so it is fitted once and that result is yielded for each."""
@@ -171,12 +157,12 @@ def trials_of(
         return trial | {"milliseconds": milliseconds} if grid.timed else trial
 
     if method.is_estimator:
-        fit = measured(partial(estimate, method.model, problem, seed, eps))
+        fit = measured(partial(estimate, method.model, data, seed, eps))
         outcomes = (fit for _ in grid.stepsizes)
     else:
-        prepare, unit = partial(solver_for, grid, problem, method, seed), problem.trace
+        prepare, unit = partial(solver_for, grid, data, method, seed), data.trace
         # A timed trial pays for checking its data and drawing its samples, as its rivals do.
-        run = partial(prepare_and_run, prepare) if grid.timed else prepare().run
+        run = (lambda **settings: prepare().run(**settings)) if grid.timed else prepare().run
         sizes = (each / unit if grid.over_trace else each for each in grid.stepsizes)
         outcomes = (measured(partial(run, stepsize=size)) for size in sizes)
     for stepsize, outcome in zip(grid.stepsizes, outcomes, strict=True):
@@ -189,24 +175,9 @@ def solver_for(grid: ConvexGrid, problem: Problem, method: ConvexMethod, seed: i
         start = stream(seed, "start").normal(size=problem.truth.shape)
     else:
         start = np.linalg.lstsq(problem.A, problem.b)[0].astype(float)
-    return Solver(
-        problem.A,
-        problem.b,
-        method.loss or grid.loss_name,
-        method.model,
-        k=selection.k,
-        rank=selection.rank,
-        steps=max(1, grid.steps // selection.k) if grid.budget == "evaluations" else grid.steps,
-        seed=seed,
-        decay=grid.decay,
-        start=start,
-        constraint=grid.region,
-        lines=grid.lines_of(method),
-    )
-
-
-def prepare_and_run(prepare: Callable[[], Solver], **arguments: Any) -> Solution:
-    return prepare().run(**arguments)
+    steps = max(1, grid.steps // selection.k) if grid.budget == "evaluations" else grid.steps
+    sampling = Sampling(steps, seed, selection.k, selection.rank)
+    return Solver(problem.A, problem.b, grid.rule_of(method), sampling, grid.decay, start)
 
 
 def estimate(name: str, problem: Problem, seed: int, eps: float, marks: object) -> Solution:

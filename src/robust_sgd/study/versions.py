@@ -11,14 +11,7 @@ from functools import cache
 from itertools import combinations
 from pathlib import Path
 
-from robust_sgd.common.digests import (
-    content_digest,
-    digest_of,
-    imported_by,
-    module_files,
-    modules_in,
-    text_digest,
-)
+from robust_sgd.common.digests import code_digest, files_of, text_digest
 from robust_sgd.common.documents import read_document
 from robust_sgd.common.files import HOME
 from robust_sgd.common.messages import UserError
@@ -33,7 +26,8 @@ from robust_sgd.training.spec import Spec
 TRAINABLE = re.compile(
     r"Parameter\w*|requires_grad_?|Module\w*|Sequential|\w*(Linear|Embedding|Conv\dd|Norm(\dd)?)"
 )
-STATELESS = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.Expr
+IMPORT = ast.Import | ast.ImportFrom
+STATELESS = IMPORT | ast.FunctionDef | ast.Expr
 
 
 def may_have_been_mistrained(spec: Spec) -> bool:
@@ -75,14 +69,9 @@ def share_state(name: str, other: str) -> bool:
 
 
 DIGESTS_FILE = HOME / "data/training-digests.yaml"
-TRAINING_CODE = [
-    f"robust_sgd.{name}" for name in ("training", "networks", "common.streams", "common.compiling")
-]
+TRAINING_CODE = ("common/compiling", "common/simd", "common/streams", "networks", "training")
 """The packages and modules whose files are hashed as the training code, even if never imported."""
-CONVEX_CODE = [
-    f"robust_sgd.{name}"
-    for name in ("study", "convex", "estimators", "inputs", "common", "workflow.jobs.trials")
-]
+CONVEX_CODE = ("study", "convex", "estimators", "inputs", "common", "workflow/jobs/trials")
 """The packages and modules that decide the results of convex trials."""
 EDITED = "The code or its inputs were edited while the workflow ran. Start it again."
 KINDS = {kind.__name__: kind for kind in methods.built_in()}
@@ -93,13 +82,21 @@ Listed = dict[str, list[str]]
 
 
 @cache
-def part_modules(part: str) -> set[str]:
-    """Return the names of the modules specific to `part`, which names an engine or a method class.
-    For a method, these are its own module and those that it imports from `methods/`."""
+def part_files(part: str) -> list[Path]:
+    """Return the files of only `part`, which names an engine or a method class.
+
+    A method has its own file, and those of `methods/` whose names occur in that one's imports.
+    """
     if part in ENGINES:
-        return modules_in(ENGINES[part].package)
-    of_methods = modules_in(methods.__name__) - {methods.__name__}
-    return imported_by([KINDS[part].__module__]) & of_methods
+        return files_of(f"training/engines/{ENGINES[part].package}")
+    others = [each for each in files_of("training/methods") if each.stem != "__init__"]
+    files = [each for each in others if KINDS[part].__module__.endswith(f".{each.stem}")]
+    for file in files:  # which grow meanwhile
+        nodes = ast.walk(ast.parse(file.read_bytes()))
+        imports = (ast.unparse(each) for each in nodes if isinstance(each, IMPORT))
+        words = re.findall(r"\w+", " ".join(imports))
+        files += (each for each in others if each.stem in words and each not in files)
+    return sorted(files)
 
 
 @cache
@@ -107,9 +104,9 @@ def part_digest(part: str) -> str:
     """Return the hash of the code of `part`, which names an engine or a method class. An engine's
     hash also covers the training code that all engines and methods share."""
     if part not in ENGINES:
-        return text_digest(part, digest_of(part_modules(part)))
-    shared = modules_in(*TRAINING_CODE).difference(*map(part_modules, PARTS))
-    return digest_of(shared | part_modules(part))
+        return text_digest(part, code_digest(*part_files(part)))
+    of_others = {file for other in PARTS if other != part for file in part_files(other)}
+    return code_digest(*(file for file in files_of(*TRAINING_CODE) if file not in of_others))
 
 
 def parts_of(spec: Spec, engine: str) -> list[str]:
@@ -137,20 +134,18 @@ def data_part(spec: Spec) -> str:
 
 
 @cache
-def convex_digest() -> str:
-    """A hash of the files of `CONVEX_CODE`. Trials are cheap, so even a new comment may count."""
-    return content_digest(*(module_files()[name] for name in sorted(modules_in(*CONVEX_CODE))))
-
-
-@cache
 def listed_digests() -> Listed:
     return read_document(Listed, DIGESTS_FILE)
 
 
-def current_digests(part: str) -> list[str]:
-    """The current hash of an engine or a method, and those known to give the same results."""
-    listed = listed_digests().get(part, [])
-    return listed if part_digest(part) in listed else [part_digest(part)]
+@cache
+def names_todays(digest: str, *parts: str) -> bool:
+    """Whether a digest has each part's current hash, or one known to give the same results."""
+    for part in parts:
+        listed, own = listed_digests().get(part, []), part_digest(part)
+        if set(digest.split("-")).isdisjoint(listed if own in listed else [own]):
+            return False
+    return True
 
 
 def trains_alike(spec: Spec, digest: str) -> bool:
@@ -160,10 +155,7 @@ def trains_alike(spec: Spec, digest: str) -> bool:
         return False
     if CORRECTED not in named and may_have_been_mistrained(spec):
         return False
-    return any(
-        all(named.intersection(current_digests(part)) for part in parts_of(spec, engine))
-        for engine in ENGINES
-    )
+    return any(names_todays(digest, *parts_of(spec, engine)) for engine in ENGINES)
 
 
 def is_current(record: Record) -> bool:

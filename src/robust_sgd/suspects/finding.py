@@ -18,14 +18,7 @@ from robust_sgd.inputs.classes import NUMBER
 from robust_sgd.inputs.encoders import IMAGE_ENCODER, TEXT_ENCODER, encoder_named
 from robust_sgd.inputs.features import Features
 from robust_sgd.inputs.files import Roles
-from robust_sgd.inputs.samples import (
-    Samples,
-    as_pictures,
-    from_arrays,
-    from_table,
-    part_of,
-    read_samples,
-)
+from robust_sgd.inputs.samples import Samples, as_pictures, from_table, in_memory, read_samples
 from robust_sgd.inputs.table_files import Cells
 from robust_sgd.inputs.tables import sorted_columns
 from robust_sgd.suspects.giveaways import giveaways
@@ -94,7 +87,9 @@ def samples_of(data: Any, labels: Any, group: Any, roles: Roles) -> Samples:
     if not isinstance(data, pd.DataFrame) and np.asarray(data[:1]).dtype.kind not in "OU":
         if any(roles):
             raise UserError("ignore and use name the columns of a data frame")
-        samples = arrays_as_samples(np.asarray(data), np.asarray(labels))
+        if (labels := np.asarray(labels)).dtype == object and not np.any(pd.isna(labels)):
+            labels = np.array(labels.tolist())
+        samples = in_memory(np.asarray(data), labels)
         given = None if group is None else pd.factorize(np.asarray(group), use_na_sentinel=False)[0]
         return samples._replace(groups=samples.features.groups(given))
     frame, names = pd.DataFrame({"text": data} if np.asarray(data[:1]).ndim == 1 else data), {}
@@ -109,13 +104,6 @@ def samples_of(data: Any, labels: Any, group: Any, roles: Roles) -> Samples:
     return from_table(sorted_columns("The input", Cells(frame), roles, Path.cwd()))
 
 
-def arrays_as_samples(inputs: NDArray[Any], labels: NDArray[Any]) -> Samples:
-    if labels.dtype == object and labels.ndim and not pd.isna(labels).any():
-        labels = np.array(labels.tolist())
-    arrays = {"data": inputs, "labels": labels}
-    return from_arrays("The input", part_of("find_suspects", arrays, *arrays))
-
-
 def from_probabilities(probabilities: Any, written: NDArray[Any]) -> pd.DataFrame:
     chances = np.asarray(probabilities, float)
     if chances.ndim != 2 or written.shape != chances.shape[:1] or chances.shape[1] < 2:
@@ -128,9 +116,7 @@ def from_probabilities(probabilities: Any, written: NDArray[Any]) -> pd.DataFram
     orders = getattr(probabilities, "columns", []), range(chances.shape[1]), given.sort_values()
     fitting = (each for each in orders if len(each) == chances.shape[1] and given.isin(each).all())
     if (classes := next(fitting, None)) is None or given.hasnans:
-        raise UserError(
-            f"probabilities has {chances.shape[1]} columns, for the labels {list(given)}"
-        )
+        raise UserError(f"probabilities has {chances.shape[1]} columns, for labels {list(given)}")
     labels, names = pd.Index(classes).get_indexer(written), np.asarray(classes)
     check_order(chances, labels, names)
     with threadpool_limits(1):

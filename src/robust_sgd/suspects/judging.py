@@ -73,9 +73,8 @@ def cost_and_gradient(values: Array, evidence: Array, labels: Integers) -> tuple
     posterior = joint / likelihoods
     surprise, counts = chances.T - posterior, label_counts(posterior, labels)
     excess = (1 - np.eye(classes)) * (counts.sum(axis=1, keepdims=True) * transitions - counts)
-    gradient = np.concatenate(
-        [np.tensordot(evidence, surprise, 2), surprise.sum(axis=1), [excess.sum()], excess.ravel()]
-    )
+    of_the_classes = np.tensordot(evidence, surprise, 2), surprise.sum(axis=1)
+    gradient = np.concatenate([*of_the_classes, [excess.sum()], excess.ravel()])
     # With many classes, each pair of them has too few rows to show a noise rate of its own.
     strengths = PULL_OF_WEIGHTS, PULL_OF_BIASES, 0, PULL_TO_EVEN_NOISE * max(1, classes / 10)
     pulls = np.repeat(strengths, [models, classes, 1, classes**2]) * values

@@ -21,19 +21,11 @@ def ranked(
     verdict: Judgement, written: NDArray[Any], names: NDArray[Any], table: UserTable | None
 ) -> pd.DataFrame:
     """List the rows, the most suspect first. `written` has their labels, by row."""
-    lines = pd.DataFrame(
-        {
-            "row": range(len(written)),
-            "label": written,
-            "suggested": names[verdict.suggested],
-            "suspicion": verdict.suspicion,
-            "flagged": verdict.flagged,
-        }
-    )
+    lines = pd.DataFrame({"row": range(len(written)), "label": written})
+    lines["suggested"] = names[verdict.suggested]
+    lines["suspicion"], lines["flagged"] = verdict.suspicion, verdict.flagged
     if table:
-        shown = [
-            name for name in table.kinds if name not in table.of_kind(NUMBERS, DATES, CATEGORIES)
-        ]
+        shown = [n for n, kind in table.kinds.items() if kind not in (NUMBERS, DATES, CATEGORIES)]
         taken = {name: f"{name} (in the file)" for name in lines}
         lines = lines.join(table.cells.frame[shown].rename(columns=taken).reset_index(drop=True))
     return lines.sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
@@ -66,10 +58,8 @@ def findings(verdict: Judgement, labels: Integers, names: NDArray[Any], advice: 
     count, verb = int(flagged.sum()), by_count(int(flagged.sum()), "is", "are")
     lines.append(f"{count:,} of {counted(len(labels), 'row')} {verb} flagged as probably wrong.")
     pairs = pd.DataFrame(np.c_[labels, verdict.suggested][flagged]).value_counts()
-    lines += (
-        f"  {n:,} labelled {names[a]}, likely {names[b]}"
-        for (a, b), n in pairs.head(MOST_PAIRS).items()
-    )
+    for (given, likely), size in pairs.head(MOST_PAIRS).items():
+        lines.append(f"  {size:,} labelled {names[given]}, likely {names[likely]}")
     lines += [f"  {others:,} in other pairs"] if (others := pairs.iloc[MOST_PAIRS:].sum()) else []
     if verdict.classes_overlap:
         lines.append("The classes overlap, so only clear contradictions are flagged.")

@@ -45,9 +45,7 @@ def relabelled(path: Path, roles: Roles, corrections: Path, output: Path) -> tup
     first_cells = map(str, samples.table.cells.frame.iloc[0])
     images = [Path(each) for each in first_cells if each.lower().endswith(IMAGE_SUFFIXES)]
     if any((path.parent / each).exists() > (output.parent / each).exists() for each in images):
-        raise UserError(
-            f"The paths of its images start at its folder, so put the copy beside {path}"
-        )
+        raise UserError(f"Its images' paths start at its folder, so put the copy beside {path}")
     copiers = {".xlsx": copy_of_workbook, ".parquet": copy_of_parquet}
     content = copiers.get(suffix, copy_of_csv)(path, samples.table, sources)
     return checked(content, path, samples, sources), len(changed)
@@ -145,8 +143,8 @@ def copy_of_workbook(path: Path, table: UserTable, sources: Integers) -> bytes:
     letters = ["".join(each) for n in (1, 2, 3) for each in product(ascii_uppercase, repeat=n)]
     cell = re.compile(rf'<c r="{letters[place]}(\d+)"( s="\d+")?([^>/]*>.*?</c>)', re.S)
     contents = {int(row): content for row, _, content in cell.findall(text)}
-    for row in (n for n in sorted({*changes, *changes.values()}) if "<f" in contents.get(n, "<f")):
-        raise UserError(f"{path}, row {row}: its label is merged or a formula. Type it in plainly.")
+    if odd := [row for row in {*changes, *changes.values()} if "<f" in contents.get(row, "<f")]:
+        raise UserError(f"{path}, row {min(odd)}: its label is merged or a formula. Type it in.")
 
     def changed(found: re.Match[str]) -> str:
         row = int(found[1])

@@ -1,5 +1,6 @@
 """Build a run's `Method` from its spec, with its learning rates and what it may know."""
 
+import math
 from typing import Any
 
 from robust_sgd.common.messages import UserError
@@ -7,7 +8,6 @@ from robust_sgd.common.streams import seed_global_generators
 from robust_sgd.inputs.files import is_own
 from robust_sgd.networks.arrays import Masks
 from robust_sgd.networks.method import Batch, Method, Task, overrides
-from robust_sgd.training.epochs import cosine_decay, step_decay
 from robust_sgd.training.methods import LOSSES
 from robust_sgd.training.noise import is_simulated, nominal_rate
 from robust_sgd.training.own_code import CHECKED, Hook, own_class, own_hook, place_of, seed_own_code
@@ -20,10 +20,12 @@ def method_class(spec: Spec) -> type[Method]:
 
 
 def learning_rates(spec: Spec) -> list[float]:
+    """The rate of each epoch t ≥ 1: by cosine annealing or in steps, and divided by t^power."""
+    epochs, power = range(spec.epochs), spec.decay_power
+    shares = [spec.decay_factor ** -(t // spec.decay_every) for t in epochs]
     if spec.schedule == "cosine":
-        return cosine_decay(spec.learning_rate, spec.epochs, spec.decay_power)
-    steps = spec.decay_factor, spec.decay_every
-    return step_decay(spec.learning_rate, *steps, spec.epochs, spec.decay_power)
+        shares = [(1 + math.cos(math.pi * t / spec.epochs)) / 2 for t in epochs]
+    return [spec.learning_rate * shares[t] * (t + 1) ** -power for t in epochs]
 
 
 def with_what_it_is_told(kind: type[Method], task: Task, spec: Spec, wrong: Masks | None) -> Task:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from robust_sgd.common.digests import digest_of
+from robust_sgd.common.digests import code_digest, files_of
 from robust_sgd.common.messages import UserError
 from robust_sgd.common.streams import stream
 from robust_sgd.inputs.downloads import SOURCES, Source
@@ -19,14 +19,8 @@ from robust_sgd.inputs.encoders import ENCODERS, embeddings
 from robust_sgd.inputs.features import Features
 from robust_sgd.inputs.files import OWN_FILES, without_digest
 from robust_sgd.inputs.images import is_deep
-from robust_sgd.inputs.samples import (
-    Samples,
-    as_pictures,
-    channels_first,
-    check_images,
-    from_npz,
-    from_table,
-)
+from robust_sgd.inputs.samples import Samples, as_pictures, channels_first, check_images, samples_in
+from robust_sgd.networks.arrays import Floats
 from robust_sgd.training.epochs import Examples
 
 EMBEDDED = (0,)
@@ -43,7 +37,7 @@ class Contents(NamedTuple):
     data_hash: str
 
 
-def as_floats(inputs: NDArray[Any]) -> NDArray[np.float32]:
+def as_floats(inputs: NDArray[Any]) -> Floats:
     return inputs.astype(np.float32)
 
 
@@ -63,7 +57,7 @@ class Dataset:
     records can be published so that others need not retrain them."""
     source: Source | None = None
     """The files that must be downloaded for it."""
-    prepare: Callable[[NDArray[Any]], NDArray[np.float32]] = as_floats
+    prepare: Callable[[NDArray[Any]], Floats] = as_floats
     """A function that turns the raw inputs of the drawn subset into a network's inputs."""
     class_names: tuple[str, ...] = ()
     """The names of the classes in a user's file."""
@@ -150,9 +144,7 @@ def read_human_labels(folder: Path, noise: str) -> NDArray[np.int64]:
     return labels.astype(np.int64)
 
 
-def standardised_pixels(
-    pixels: NDArray[np.uint8], moments: list[tuple[float, float]]
-) -> NDArray[np.float32]:
+def standardised_pixels(pixels: NDArray[np.uint8], moments: list[tuple[float, float]]) -> Floats:
     images = np.empty(pixels.shape, np.float32)
     for channel, (mean, deviation) in enumerate(moments):
         levels = (np.arange(256) / 255 - mean) / deviation
@@ -170,13 +162,8 @@ MNIST = Dataset(
     source=SOURCES["mnist"],
     prepare=partial(standardised_pixels, moments=MNIST_MOMENTS),
 )
-DIGITS = replace(
-    MNIST,
-    label="Digits",
-    protocol={"train_size": SOURCES["digits"].train_images},
-    costly=False,
-    source=SOURCES["digits"],
-)
+ALL_DIGITS = {"train_size": SOURCES["digits"].train_images}
+DIGITS = replace(MNIST, label="Digits", protocol=ALL_DIGITS, costly=False, source=SOURCES["digits"])
 CIFAR10 = Dataset(
     "CIFAR-10",
     read_cifar,
@@ -198,17 +185,9 @@ CONVNET_SIDES = range(16, 65)
 shrink smaller images to nothing, and larger ones would make the layer `fc1` huge."""
 
 
-def own_samples(name: str) -> Samples:
-    if (file := OWN_FILES[name]).path.suffix.lower() == ".npz":
-        return from_npz(file.path)
-    from robust_sgd.inputs.tables import table_of  # which loads pandas
-
-    return from_table(table_of(file))
-
-
 @cache
 def own_dataset(name: str, encoder: str | None = None) -> Dataset:
-    path, samples = OWN_FILES[name].path, own_samples(name)
+    path, samples = OWN_FILES[name].path, samples_in(OWN_FILES[name])
     given, true, features = samples.labels, samples.true_labels, samples.features
     best_known = given if true is None else true
     is_test = np.arange(len(given)) >= len(given) - samples.test_rows
@@ -255,12 +234,10 @@ def with_embeddings(
     and the data's hash does not depend on how a processor rounds.
     """
     rows = np.flatnonzero(~is_test), np.flatnonzero(is_test)
-    training, test = (
-        Examples(at, part.labels) for at, part in zip(rows, plain.read(Path()), strict=True)
-    )
+    training, test = map(Examples, rows, (part.labels for part in plain.read(Path())))
 
     @cache
-    def all_inputs() -> NDArray[np.float32]:
+    def all_inputs() -> Floats:
         embedded = features.embedded(ENCODERS[encoder] if encoder else None, rows[0])
         scaled = (EMBEDDING_LENGTH * each for each in embedded)
         return np.hstack([plain.prepare(features.plain(rows[0])), *scaled])
@@ -275,7 +252,7 @@ def with_embeddings(
         shape=EMBEDDED,
         needs_an_encoder=bool(features.images),
         prepare=lambda at: all_inputs()[at],
-        content_hash=content + digest_of([Features.__module__]),
+        content_hash=content + code_digest(*files_of("inputs/features")),
     )
 
 
@@ -335,7 +312,7 @@ def moments(inputs: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float
     return mean, np.where(deviation > 1e-12 * np.abs(mean), deviation, 1)
 
 
-def standardised(mean: Any, deviation: Any, inputs: NDArray[Any]) -> NDArray[np.float32]:
+def standardised(mean: Any, deviation: Any, inputs: NDArray[Any]) -> Floats:
     prepared = np.empty(inputs.shape, np.float32)
     for piece in pieces(inputs):
         prepared[piece] = (inputs[piece] - mean) / deviation

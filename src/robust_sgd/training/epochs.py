@@ -1,4 +1,4 @@
-"""An epoch's learning rate, batches, dropout masks and augmentation, which all engines share."""
+"""An epoch's batches, dropout masks and augmentation, which all engines share."""
 
 import math
 from typing import Any, NamedTuple
@@ -43,19 +43,6 @@ def draw_epoch(
     shape = (steps, 2, batch_size, dropout_units)
     masks = draw_masks(stream(seed, "dropout", number), shape, dropout)
     return Epoch(number, order[: steps * batch_size].reshape(steps, batch_size), masks)
-
-
-def step_decay(
-    initial: float, factor: float, every: int, epochs: int, power: float = 0
-) -> list[float]:
-    """The learning rate of each epoch t ≥ 1: initial / factor^⌊(t − 1)/every⌋ / t^power."""
-    return [initial * factor ** -(t // every) * (t + 1) ** -power for t in range(epochs)]
-
-
-def cosine_decay(initial: float, epochs: int, power: float = 0) -> list[float]:
-    """The learning rate of each epoch t ≥ 1: cosine annealing, divided by t^power."""
-    waves = ((1 + math.cos(math.pi * t / epochs)) / 2 for t in range(epochs))
-    return [initial * wave * (t + 1) ** -power for t, wave in enumerate(waves)]
 
 
 def draw_masks(rng: np.random.Generator, shape: tuple[int, ...], dropout: float) -> Masks:

@@ -4,12 +4,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from robust_sgd.networks.arrays import Floats, Integers, Masks, cross_entropies
-
-Scores = NDArray[np.float64]
-"""A score for each sample that the method trains on, or NaN for a sample that has none."""
+from robust_sgd.networks.arrays import Floats, Integers, Masks, Scores, cross_entropies
 
 
 def percent(correct: Masks) -> float:

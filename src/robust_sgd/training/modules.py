@@ -8,15 +8,9 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from robust_sgd.training import convnet as paper
 from robust_sgd.training.architectures import GROUPS, Blueprint
-from robust_sgd.training.convnet import (
-    CHANNELS1,
-    CHANNELS2,
-    HIDDEN,
-    KERNEL,
-    feature_count,
-    initial_weights,
-)
+from robust_sgd.training.convnet import CHANNELS1, CHANNELS2, HIDDEN, KERNEL
 
 Norm = Callable[[int], nn.Module]
 
@@ -54,13 +48,13 @@ def convnet(blueprint: Blueprint) -> nn.Module:
             pool2=nn.MaxPool2d(2),
             relu2=nn.ReLU(),
             flatten=nn.Flatten(),
-            fc1=nn.Linear(feature_count(*sides), HIDDEN),
+            fc1=nn.Linear(paper.feature_count(*sides), HIDDEN),
             relu3=nn.ReLU(),
             drop3=GivenDropout(HIDDEN, dropout),
             fc2=nn.Linear(HIDDEN, blueprint.classes),
         )
     )
-    weights = initial_weights(blueprint.rng(), blueprint.shape, blueprint.classes)
+    weights = paper.initial_weights(blueprint.rng(), blueprint.shape, blueprint.classes)
     model.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
     return model
 
@@ -77,10 +71,8 @@ class ResidualBlock(nn.Module):
         super().__init__()
         self.first = convolution_and_norm(inputs, outputs, 3, stride)
         self.second = convolution_and_norm(outputs, outputs, 3, 1)
-        same_shape = (inputs, stride) == (outputs, 1)
-        self.shortcut = (
-            nn.Identity() if same_shape else convolution_and_norm(inputs, outputs, 1, stride)
-        )
+        fits = (inputs, stride) == (outputs, 1)
+        self.shortcut = nn.Identity() if fits else convolution_and_norm(inputs, outputs, 1, stride)
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.relu(self.second(self.first(x).relu()) + self.shortcut(x))

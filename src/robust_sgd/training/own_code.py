@@ -144,17 +144,14 @@ def errors_traced_to(names: Sequence[str]) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         paths = {str(path) for file in files for path, _ in file.sources}
-        frames = [
-            each for each in traceback.extract_tb(error.__traceback__) if each.filename in paths
-        ]
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in paths]
         if not files or (isinstance(error, UserError | OSError) and not frames):
             raise
         cause = "".join(traceback.format_exception_only(error)).strip()
         lines = [f"{f.filename}, line {f.lineno}, in {f.name}: {f.line}" for f in frames[-5:]]
         used = " and ".join(f"{file.path}:{file.part}" for file in files)
-        raise UserError(
-            "\n  ".join([*(lines or [f"While training with {used}:"]), cause])
-        ) from error
+        lines = lines or [f"While training with {used}:"]
+        raise UserError("\n  ".join([*lines, cause])) from error
     finally:
         unload()
 

@@ -18,21 +18,14 @@ from robust_sgd.common.messages import UserError
 from robust_sgd.common.streams import seed_global_generators, stream
 from robust_sgd.inputs.files import is_own
 from robust_sgd.networks import arrays
-from robust_sgd.networks.arrays import Floats, Integers, Weights
+from robust_sgd.networks.arrays import Floats, Integers, Scores, Weights
 from robust_sgd.networks.method import HOW_TO_RELABEL, Task
 from robust_sgd.training import assembly
 from robust_sgd.training.checkpoints import Checkpoints, Log, State
 from robust_sgd.training.data import Data, Labelling, load_data
 from robust_sgd.training.engines import ENGINES, Steps, plain_weights
 from robust_sgd.training.epochs import Examples, draw_epoch, draw_moves
-from robust_sgd.training.metrics import (
-    Scores,
-    class_accuracies,
-    detections,
-    mean_loss,
-    percent,
-    rounded,
-)
+from robust_sgd.training.metrics import class_accuracies, detections, mean_loss, percent, rounded
 from robust_sgd.training.own_code import loaded_modules, place_of, unload
 from robust_sgd.training.spec import Spec
 
@@ -110,7 +103,7 @@ class Standing:
 
 
 class Training:
-    """A run in progress. Its state is the engine's weights, `method`, `history` and `progress`."""
+    """A run in progress. Its state is the engine's weights, `method`, `history` and `standing`."""
 
     # The start
 
@@ -129,16 +122,14 @@ class Training:
         self.examples = Examples(*(array[self.trained] for array in data.training))
         self.wrong = None if data.wrong is None else data.wrong[self.trained]
 
-        task = Task(
-            self.examples.labels.copy(), data.classes, assembly.learning_rates(spec), device
-        )
-        task = task._replace(warmup=spec.warmup, one_pass=spec.one_pass)
+        labels, rates = self.examples.labels.copy(), assembly.learning_rates(spec)
+        task = Task(labels, data.classes, rates, device, warmup=spec.warmup, one_pass=spec.one_pass)
         self.task = assembly.with_what_it_is_told(kind, task, spec, self.wrong)
         self.called: set[str] = set()
         """The column's `loss` and `select`, once a user's class has called them."""
         self.method = assembly.method_for(kind, self.task, spec, self.called)
         self.history = History()
-        self.progress = Standing(margins=np.zeros((2, len(task.labels))))
+        self.standing = Standing(margins=np.zeros((2, len(task.labels))))
 
     # The epochs
 
@@ -181,20 +172,20 @@ class Training:
             raise UserError(f"{type(self.method).__name__}.kept must hold {error}") from None
 
     def note_steps(self, steps: Steps, batches: Integers) -> None:
-        history, progress, self.remark = self.history, self.progress, steps.remark
+        history, standing, self.remark = self.history, self.standing, steps.remark
         history.first_losses += steps.loss[: REPLAY_STEP - len(history.first_losses)].tolist()
         history.append(kept_loss=steps.loss.mean(dtype=np.float64))
         if self.wrong is not None and steps.kept is not None:
             kept = batches[steps.kept]
             history.append(clean_share=1 - self.wrong[kept].sum() / max(1, len(kept)))
-        if steps.logits is None or progress.margins is None:
-            progress.margins = None
+        if steps.logits is None or standing.margins is None:
+            standing.margins = None
             return
         seen = batches.ravel()
         found = arrays.margins(steps.logits.reshape(len(seen), -1), self.examples.labels[seen])
         has_pass = np.isfinite(found)
-        np.add.at(progress.margins[0], seen[has_pass], found[has_pass])
-        np.add.at(progress.margins[1], seen[has_pass], 1)
+        np.add.at(standing.margins[0], seen[has_pass], found[has_pass])
+        np.add.at(standing.margins[1], seen[has_pass], 1)
 
     def note_test(self, network: "BetweenEpochs") -> None:
         inputs, labels = self.data.test
@@ -213,13 +204,13 @@ class Training:
         return arrays.hits(self.engine.logits(inputs, self.held_out), labels[self.held_out])
 
     def validate(self) -> None:
-        correct, progress = self.held_out_hits(), self.progress
+        correct, standing = self.held_out_hits(), self.standing
         self.held_out_accuracy = 100 * correct.mean()
         if self.spec.validation:
             self.history.append(validation_accuracy=self.held_out_accuracy)
-        if correct.sum() > progress.most_hits and not self.history.diverged:
-            progress.most_hits, progress.best = int(correct.sum()), self.engine.weights()
-            progress.best_epoch = self.history.epochs
+        if correct.sum() > standing.most_hits and not self.history.diverged:
+            standing.most_hits, standing.best = int(correct.sum()), self.engine.weights()
+            standing.best_epoch = self.history.epochs
 
     def latest(self) -> str:
         """What the last epoch measured, as a line for the log."""
@@ -242,7 +233,7 @@ class Training:
         network, picking = BetweenEpochs(self), dict[str, Any]()
         if len(self.held_out):
             picking["last_accuracy"] = percent(arrays.hits(self.engine.logits(inputs), labels))
-            picking["picked_epoch"] = self.progress.best_epoch
+            picking["picked_epoch"] = self.standing.best_epoch
             network.return_to_best()
             picking["validation_accuracy"] = percent(self.held_out_hits())
         correct = arrays.hits(logits := self.engine.logits(inputs), labels)
@@ -280,18 +271,16 @@ class Training:
             return None
         scores = arrays.as_array(method.suspicion)
         if scores.shape != (count,) or scores.dtype.kind not in "biuf":
-            raise UserError(
-                f"{type(method).__name__}.suspicion must hold {count} numbers, one a sample, but "
-                f"its shape is {scores.shape}"
-            )
+            wanted = f"{count} numbers, one a sample, but its shape is {scores.shape}"
+            raise UserError(f"{type(method).__name__}.suspicion must hold {wanted}")
         return scores.astype(np.float64)
 
     def areas_under_the_margin(self) -> Scores | None:
         """Return each sample's mean margin over training (Pleiss et al., 2020), or None if no
         margins were recorded. A low value suggests a wrong label."""
-        if self.progress.margins is None:
+        if self.standing.margins is None:
             return None
-        sums, passes = self.progress.margins
+        sums, passes = self.standing.margins
         return np.asarray(sums / np.where(passes > 0, passes, np.nan))
 
     # Checkpoints. These methods load PyTorch, which a run on the fused engine never needs.
@@ -302,7 +291,7 @@ class Training:
         return {
             "model": self.engine.weights(),
             "history": asdict(self.history),
-            "filter": vars(self.progress),
+            "filter": vars(self.standing),
             "method": state_of(self.method),
             "called": sorted(self.called),
         }
@@ -317,7 +306,7 @@ class Training:
         if self.wrong is None:
             self.history.curves.pop("clean_share", None)
         saved = {each.name for each in fields(Standing)} & state["filter"].keys()
-        self.progress = Standing(**{name: state["filter"][name] for name in saved})
+        self.standing = Standing(**{name: state["filter"][name] for name in saved})
 
     def unsaved_state(self) -> bytes | None:
         """Return a hash of the state of the user's code that checkpoints do not save, or None if
@@ -349,12 +338,12 @@ class BetweenEpochs:
         return self.all_logits[self._training.trained]
 
     def return_to_best(self) -> None:
-        if best := self._training.progress.best:
+        if best := self._training.standing.best:
             self._load(best)
 
     def restart(self) -> None:
         self._load(self._training.start)
-        self._training.progress = Standing(margins=self._training.progress.margins)
+        self._training.standing = Standing(margins=self._training.standing.margins)
 
     def _load(self, weights: Weights) -> None:
         self._training.engine.load(weights)

@@ -55,11 +55,9 @@ Parameters = Annotated[
     pydantic.PlainSerializer(dict),
 ]
 """A method's keyword arguments: a mapping in files, and pairs here so that a spec is hashable."""
-A_NETWORK = "a function such as mine.py:network"
+A_NETWORK, A_LOSS = "a function such as mine.py:network", "a function such as mine.py:loss"
 MethodName = Annotated[str, pydantic.BeforeValidator(method_name)]
-LossName = Annotated[
-    str, AnyCase, built_in_or_own(methods.LOSSES, "a function such as mine.py:loss")
-]
+LossName = Annotated[str, AnyCase, built_in_or_own(methods.LOSSES, A_LOSS)]
 NetworkName = Annotated[str, AnyCase, built_in_or_own(ARCHITECTURES, A_NETWORK)]
 RuleName = Annotated[str, built_in_or_own((), "a function such as mine.py:choose")]
 
@@ -159,9 +157,8 @@ class Spec(Settings):
     @property
     def kinds(self) -> list[type[Method]]:
         """The built-in classes that the run uses: `kind`, and any that supplies its `loss`."""
-        return (
-            [self.kind, methods.LOSSES[self.loss]] if self.loss in methods.LOSSES else [self.kind]
-        )
+        borrowed = [methods.LOSSES[self.loss]] if self.loss in methods.LOSSES else []
+        return [self.kind, *borrowed]
 
     @property
     def kept_share(self) -> float | None:

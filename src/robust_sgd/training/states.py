@@ -17,6 +17,7 @@ from robust_sgd.training.engines.autograd.descent import held_by
 from robust_sgd.training.own_code import CHECKED
 
 PLAIN = (type(None), bool, int, float, str, bytes)
+DESCRIPTORS = (property, classmethod, staticmethod)
 SEQUENCES = {"list": list, "tuple": tuple}
 Encoded = tuple[str, Any]
 """A tag for a value's type, and its content in a form that `weights_only` loading accepts."""
@@ -106,9 +107,7 @@ def contents_of(owner: ModuleType | FunctionType | type) -> list[Any]:
     if isinstance(owner, FunctionType):
         cells = [cell.cell_contents for cell in owner.__closure__ or ()]
         return [named, cells, owner.__defaults__, owner.__kwdefaults__]
-    return [
-        pair for pair in named if not isinstance(pair[1], property | classmethod | staticmethod)
-    ]
+    return [each for each in named if not isinstance(each[1], DESCRIPTORS)]
 
 
 def unsaved_digest(

@@ -1,6 +1,8 @@
 """Snakemake's own command line, in a process that ends with the command that started it."""
 
 import atexit
+import json
+import logging
 import os
 import signal
 import sys
@@ -12,6 +14,15 @@ from types import FrameType
 from robust_sgd.workflow import startup  # noqa: F401
 
 SECONDS_TO_CANCEL = 10
+EVENT = "\x1e"
+"""The character after which each event of Snakemake's logger goes to standard error, as JSON."""
+FIELDS = ("event", "stats", "jobid", "job_id", "rule_msg", "log")
+
+
+def tell_the_command(record: logging.LogRecord) -> bool:
+    if event := {key: value for key, value in vars(record).items() if key in FIELDS}:
+        sys.stderr.write(f"{EVENT}{json.dumps(event, default=str)}\n")
+    return True
 
 
 def kill_descendants(running: str = "") -> None:
@@ -50,6 +61,7 @@ def main() -> None:
     signal.signal(signal.SIGUSR1, interrupt_once)  # since a shell's background job ignores SIGINT
     atexit.register(kill_descendants)
     threading.Thread(target=end_with_the_command, daemon=True).start()
+    logging.getLogger("snakemake.logging").addFilter(tell_the_command)
     parser, arguments = parse_args(sys.argv[1:])
     # Under Snakemake's default limit, each finished job leaves a timer that wakes the scheduler
     # every second from then on. No flag lifts the limit. One that the user has set stays.

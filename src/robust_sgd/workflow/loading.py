@@ -37,17 +37,14 @@ def load_curves(name: str, config_file: Place = None, directory: Place = None) -
     """
     rows = rows_of(name, config_file, directory)
     if "curves" in rows:
-        curves = pd.concat(
-            pd.DataFrame(each, dtype=float).assign(run=at) for at, each in rows.curves.items()
-        )
+        by_run = (pd.DataFrame(each, dtype=float).assign(run=n) for n, each in rows.curves.items())
+        curves = pd.concat(by_run)
         curves.insert(0, "epoch", curves.index + 1)
         settings = rows[NETWORK_COLUMNS[: NETWORK_COLUMNS.index("status") + 1]]
         return settings.join(curves.set_index("run")).reset_index(drop=True)
     if "curve" not in rows:
         raise UserError(f"{name} has no curves. Its measure would have to be path or objective.")
-    steps = rows.drop(columns=list(TRIAL_MEASURES), errors="ignore").explode(
-        ["curve", "curve_steps"]
-    )
+    steps = rows.drop(columns=[*TRIAL_MEASURES], errors="ignore").explode(["curve", "curve_steps"])
     steps = steps.astype({"curve": float, "curve_steps": int}).reset_index(drop=True)
     return steps.rename(columns={"curve": "value", "curve_steps": "step"})
 

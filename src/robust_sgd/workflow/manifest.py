@@ -4,19 +4,16 @@ If both hashes still match, the audit skips rebuilding the file. If either diffe
 edit to the file, `reproduce` rebuilds it.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from robust_sgd.common.digests import content_digest, text_digest
 from robust_sgd.common.files import write_atomically
+from robust_sgd.inputs.reads import current_hash
 from robust_sgd.workflow.plan import Plan, Target
-
-
-def file_hash(file: Path) -> str | None:
-    return hashlib.sha256(file.read_bytes()).hexdigest()[:16] if file.is_file() else None
 
 
 class Manifest:
@@ -35,18 +32,20 @@ class Manifest:
         return self.entries.get(str(self.plan.workspace.relative(file)))
 
     def vouches_for(self, target: Target) -> bool:
-        return all(self.entry(file) == (self.read, file_hash(file)) for file in target.files)
+        return all(self.entry(file) == (self.read, current_hash(file)) for file in target.files)
 
     def vouches_for_all(self) -> bool:
         """Whether nothing is left to compute, so that Snakemake need not be started."""
-        is_due = self.plan.due or self.plan.missing_trials() or self.to_remake()
-        return not is_due and all(map(self.vouches_for, self.plan.needed))
+        is_due = self.plan.due or self.plan.missing_trials() or self.to_remake
+        notes = (each for each in self.plan.needed if each.name in self.notes)
+        return not is_due and all(map(self.vouches_for, notes))
 
     def slow_outputs(self) -> list[list[Path]]:
         """The outputs of each note and set of trials. Snakemake knows all that they depend on."""
         notes = [each.outputs for each in self.plan.needed if each.name in self.notes]
         return notes + [[trials] for trials in self.plan.trial_records()]
 
+    @cached_property
     def to_remake(self) -> list[Path]:
         """The outputs whose jobs must run again, even where Snakemake sees no change."""
         unknown = [files[0] for files in self.slow_outputs() if any(map(self.is_unknown, files))]
@@ -55,9 +54,9 @@ class Manifest:
 
     def is_unknown(self, file: Path) -> bool:
         """Whether the file is there, but is not what `reproduce` computed."""
-        return file.exists() and (self.entry(file) or (None, None))[1] != file_hash(file)
+        return file.exists() and (self.entry(file) or (None, None))[1] != current_hash(file)
 
     def vouch_for(self, files: Iterable[Path]) -> None:
         for file in files:
-            self.entries[str(self.plan.workspace.relative(file))] = self.read, file_hash(file)
+            self.entries[str(self.plan.workspace.relative(file))] = self.read, current_hash(file)
         write_atomically(self.path, json.dumps(self.entries))

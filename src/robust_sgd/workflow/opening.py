@@ -46,9 +46,8 @@ def open_plan(
             raise UserError("With --set, name one table or figure.")
         variation = variation_of(options["only"][0], settings, config_file)
         parse_variation(variation)  # so that bad settings leave no file
-        config_file = Path(
-            os.path.relpath(write_config(variation, workspace.results / "variations"))
-        )
+        written = write_config(variation, workspace.results / "variations")
+        config_file = Path(os.path.relpath(written))
         # The original keeps its records, and only what has none is trained.
         trains = options.pop("retrain", None) or options.get("train_missing")
         options |= {"only": [variation.name], "train_missing": ["all"] if trains else []}
@@ -65,5 +64,5 @@ def keep_caches_writable(workspace: Workspace) -> None:
     """Put the libraries' caches into the working folder if the home folder is read-only."""
     home = Path(os.path.expanduser("~"))  # noqa: PTH111, since Path.home() may raise
     if not (home.is_dir() and os.access(home, os.W_OK)):
-        for variable in ("XDG_CACHE_HOME", "MPLCONFIGDIR", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
+        for variable in ("XDG_CACHE_HOME", "MPLCONFIGDIR"):
             os.environ.setdefault(variable, str(workspace.results / "cache" / variable.lower()))

@@ -295,9 +295,7 @@ class Plan:
 
     def expected_seconds(self) -> dict[Path, float]:
         """The time that each missing record is expected to take, by its path."""
-        runs = {
-            path: resources.run_seconds(run, self.device_for(run)) for path, run in self.due.items()
-        }
+        runs = {at: resources.run_seconds(r, self.device_for(r)) for at, r in self.due.items()}
         return runs | self.missing_trials()
 
     def device_for(self, run: Run) -> str:

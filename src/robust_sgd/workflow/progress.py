@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from robust_sgd.common.files import Workspace
 from robust_sgd.common.messages import UserError
@@ -65,9 +66,24 @@ class Progress:
 
     def __init__(self, workspace: Workspace, seconds: dict[Path, float]) -> None:
         self.workspace, self.waiting, self.total = workspace, dict(seconds), sum(seconds.values())
-        self.running: dict[str, str] = {}
-        """The names of the unfinished jobs, by Snakemake's ids."""
+        self.running: dict[int, dict[str, Any]] = {}
+        """What Snakemake has said of each unfinished job, by its id."""
         self.jobs = self.jobs_done = 0
+
+    def note(self, event: dict[str, Any]) -> str | None:
+        """Take in one of Snakemake's events, and return the name of the job if it starts one."""
+        match event:
+            case {"stats": {"total": count}}:
+                self.jobs = count
+            case {"event": "job_info", "jobid": id, "rule_msg": str(name)} if id:
+                self.running[id] = {"name": name}
+                return name
+            case {"event": "job_error", "jobid": id}:
+                self.running[id] = self.running.get(id, {"name": "A job"}) | event
+            case {"event": "job_finished", "job_id": id}:
+                self.running.pop(id, None)
+                self.jobs_done += 1
+        return None
 
     def share(self) -> float:
         self.waiting = {file: cost for file, cost in self.waiting.items() if not file.exists()}

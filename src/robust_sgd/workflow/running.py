@@ -1,6 +1,7 @@
 """Run a plan's jobs, directly or through Snakemake, and say how far they are or why they failed."""
 
 import errno
+import json
 import os
 import re
 import shutil
@@ -9,31 +10,28 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from types import FrameType
-from typing import IO
+from typing import Any
 
 from filelock import FileLock
 from tqdm import tqdm
 
-from robust_sgd.common.files import HOME, Workspace, write_atomically
+from robust_sgd.common.files import HOME, write_atomically
 from robust_sgd.common.messages import ERROR, UserError, counted
 from robust_sgd.study.recording import drawing_of
 from robust_sgd.study.runs import Run, RunName
 from robust_sgd.workflow.devices import in_processes
+from robust_sgd.workflow.launch import EVENT
 from robust_sgd.workflow.plan import Plan
 from robust_sgd.workflow.progress import LOCK_IS_INHERITED, Progress
 from robust_sgd.workflow.worker import Worker, compile_engine, fetch_data_of, write_labels
 
-TOTAL, DONE = re.compile(r"total +(\d+)$"), re.compile(r"(\d+) of \d+ steps")
-STARTED, FINISHED = re.compile(r"Job (\d+): (.*)"), re.compile(r"Finished jobid: (\d+)")
-FAILED = re.compile(r"^Error in rule .*?jobid: (\d+).*?log: (.*?) \(check", re.M | re.S)
 BAR = "{percentage:3.0f}% |{bar:20}| {remaining} left, {desc}"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LAST_LINES, FULL_BELOW = 12, 2**20
-Snakemake = subprocess.Popen[str]
 NO_LOCAL_GPU = re.compile(r"--(profile|executor|dry-?run)|-[en]$")
 """Matches the Snakemake arguments (cluster or dry run) under which no local GPU is needed."""
 
@@ -83,7 +81,7 @@ def run_workflow(
         write_labels(plan.workspace, spec)
     log, has_bar = plan.workspace.logs / "workflow.log", sys.stderr.isatty() and not extra
     log.parent.mkdir(parents=True, exist_ok=True)
-    snakemake = subprocess.Popen(
+    snakemake: Any = subprocess.Popen(
         command,
         cwd=plan.workspace.root,
         env=os.environ | {LOCK_IS_INHERITED: "1"},
@@ -95,35 +93,18 @@ def run_workflow(
         errors="replace",
     )
     resumes = "" if brief else " Finished runs are kept, and the same command resumes."
+    progress = Progress(plan.workspace, plan.expected_seconds() if has_bar else {})
     with stopped_by_signals(snakemake, f"Stopped.{resumes}"), log.open("w", 1, "utf-8") as log_file:
-        assert snakemake.stderr is not None
-        progress = Progress(plan.workspace, plan.expected_seconds() if has_bar else {})
         with bar_of(progress) if has_bar else nullcontext():
-            follow(
-                snakemake.stderr, log_file, progress, not (has_bar or brief), brief and not has_bar
-            )
+            for words, _, event in (line.partition(EVENT) for line in snakemake.stderr):
+                log_file.write(words)
+                if not (has_bar or brief or snakemake.stdin.closed):
+                    sys.stderr.write(words)
+                if event and (job := progress.note(json.loads(event))) and brief and not has_bar:
+                    print(f"[{progress.jobs_done}/{progress.jobs}] {job}", file=sys.stderr)
         status = snakemake.wait()
     if status:
-        cause = cause_of_failure(plan.workspace, log, progress.running)
-        raise WorkflowFailed(f"{cause}\nFinished runs are kept.")
-
-
-def follow(lines: IO[str], log: IO[str], progress: Progress, echo: bool, name_jobs: bool) -> None:
-    """Log Snakemake's output, and note in `progress` which jobs have started and finished."""
-    for line in lines:
-        log.write(line)
-        if echo:
-            sys.stderr.write(line)
-        if total := TOTAL.match(line):
-            progress.jobs = int(total[1])
-        elif done := DONE.match(line):
-            progress.jobs_done = int(done[1])
-        elif started := STARTED.match(line):
-            progress.running[started[1]] = started[2]
-            if name_jobs and started[2] != "all":
-                print(f"[{progress.jobs_done}/{progress.jobs}] {started[2]}", file=sys.stderr)
-        elif finished := FINISHED.match(line):
-            progress.running.pop(finished[1], None)
+        raise WorkflowFailed(f"{cause_of_failure(progress, log)}\nFinished runs are kept.")
 
 
 @contextmanager
@@ -136,7 +117,7 @@ def bar_of(progress: Progress) -> Iterator[None]:
         with tqdm(total=1, bar_format=BAR, smoothing=0, leave=False, dynamic_ncols=True) as bar:
             while not is_over.wait(0.5):
                 bar.n = max(bar.n, progress.share())
-                names = "; ".join(progress.running.copy().values())
+                names = "; ".join(job["name"] for job in progress.running.copy().values())
                 bar.set_description_str(f"{progress.jobs_done}/{progress.jobs} jobs  {names}")
 
     is_over, thread = threading.Event(), threading.Thread(target=redraw)
@@ -148,12 +129,13 @@ def bar_of(progress: Progress) -> Iterator[None]:
         thread.join()
 
 
-def cause_of_failure(workspace: Workspace, log: Path, labels: dict[str, str]) -> str:
+def cause_of_failure(progress: Progress, log: Path) -> str:
     """Return a message on why the workflow failed, or raise UserError if the user can fix that."""
-    text = log.read_text("utf-8")
-    failed = FAILED.search(text)
-    if failed and (job_log := workspace.root / failed[2]).exists():
-        log, text = job_log, job_log.read_text("utf-8", errors="replace")
+    workspace = progress.workspace
+    failed = next((job for job in progress.running.values() if "event" in job), None)
+    if failed and (job_log := workspace.root / failed["log"][0]).exists():
+        log = job_log
+    text = log.read_text("utf-8", errors="replace")
     if message := re.search(f"^{ERROR}(.*)", text, re.M | re.S):
         raise UserError(message[1].strip())
     if shutil.disk_usage(workspace.results).free < FULL_BELOW:  # then no job can say so itself
@@ -162,39 +144,31 @@ def cause_of_failure(workspace: Workspace, log: Path, labels: dict[str, str]) ->
     if not failed:
         cause = "\n  ".join(["The workflow stopped. Its last lines:", *lines[-LAST_LINES:]])
     elif "Traceback" in text:
-        cause = f"{labels.get(failed[1], 'A job')} failed: {lines[-1]}"
+        cause = f"{failed['name']} failed: {lines[-1]}"
+    elif said := failed["rule_msg"]:  # by a cluster, whose job may never have started
+        return f"{failed['name']} failed: {said.strip()}"
     else:
-        cause = (
-            f"{labels.get(failed[1], 'A job')} was killed, most likely for lack of memory. Try "
-            f"fewer --cores, or on a cluster more mem_mb."
-        )
+        cause = f"{failed['name']} was killed, most likely for lack of memory. Try fewer --cores."
     return f"{cause}\nThe log is {log}"
 
 
-class Stopped(BaseException):
-    """A signal asked the command to stop."""
-
-
-def raise_stopped(number: int, frame: FrameType | None) -> None:
-    for each in STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)  # a second Ctrl-C must not leave jobs behind
-    raise Stopped(number)
-
-
 @contextmanager
-def stopped_by_signals(snakemake: Snakemake, message: str) -> Iterator[None]:
-    # `nohup` ignores a signal on purpose.
-    handled = [each for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
-    earlier = {each: signal.signal(each, raise_stopped) for each in handled}
-    try:
+def stopped_by_signals(snakemake: Any, message: str) -> Iterator[None]:
+    """Pass a signal on by closing Snakemake's standard input, and exit once the block has ended."""
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        snakemake.stdin.close()
+
+    received: list[int] = []
+    handled = [s for s in STOP_SIGNALS if signal.getsignal(s) != signal.SIG_IGN]  # as by `nohup`
+    with ExitStack() as restoring:
+        for each in handled:
+            restoring.callback(signal.signal, each, signal.signal(each, stop))
         yield
-    except Stopped as stop:
-        snakemake.communicate()  # this closes its standard input, which tells it to stop
+    if received:
         print(message, file=sys.stderr)
-        sys.exit(128 + stop.args[0])
-    finally:
-        for each, handler in earlier.items():
-            signal.signal(each, handler)
+        sys.exit(128 + received[0])
 
 
 def train_directly(plan: Plan, runs: Mapping[Path, Run], cores: int) -> None:

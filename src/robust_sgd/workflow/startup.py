@@ -5,9 +5,7 @@ import gc
 import os
 
 # The thread count changes rounding.
-os.environ.update(
-    dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-)
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 # For the jobs that this process starts: glibc would hand back the memory of large arrays after
 # each step, and getting it again takes a sixth of a network's step.
 os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))

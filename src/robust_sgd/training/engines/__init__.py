@@ -125,7 +125,7 @@ def fused_refusal(spec: Spec, device: str) -> str | None:
 
 class EngineKind(NamedTuple):
     package: str
-    """The package that holds the code that only this engine runs."""
+    """The subpackage that holds the code that only this engine runs."""
     libraries: tuple[str, ...]
     """The libraries whose versions determine its floating-point rounding."""
     refusal: Callable[[Spec, str], str | None] = lambda spec, device: None
@@ -135,15 +135,13 @@ class EngineKind(NamedTuple):
 
     def start(self, networks: list[Blueprint], spec: Spec, device: str) -> Engine:
         """Start the engine with these networks. This imports PyTorch or numba, taking seconds."""
-        start: Callable[..., Engine] = import_module(f"{self.package}.engine").start
+        start: Callable[..., Engine] = import_module(f"{__name__}.{self.package}.engine").start
         return start(networks, spec.optimisation, device, is_replayed(spec, device))
 
 
 ENGINES = {
-    "fused": EngineKind(f"{__name__}.fused", ("numpy", "numba", "llvmlite"), fused_refusal),
-    "torch": EngineKind(
-        f"{__name__}.autograd", ("numpy", "torch"), has_devices=True, checkpoints=True
-    ),
+    "fused": EngineKind("fused", ("numpy", "numba", "llvmlite"), fused_refusal),
+    "torch": EngineKind("autograd", ("numpy", "torch"), has_devices=True, checkpoints=True),
 }
 
 

@@ -1,76 +1,66 @@
-"""The job that executes a note as a notebook, and keeps its page and its verdicts."""
+"""The job that runs a note cell by cell, and keeps its page and its verdicts."""
 
-import html
+import base64
+import io
 import json
 import re
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import jupytext
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from latex2mathml.converter import convert
-from markupsafe import Markup
-from nbclient import NotebookClient
-from nbconvert import HTMLExporter
+from markdown_it import MarkdownIt
+from matplotlib import pyplot
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments import highlight
 from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
 
 from robust_sgd.common.files import Workspace, write_atomically
-from robust_sgd.paper.notes import VERDICT_TYPE, notes_in
+from robust_sgd.paper.checks import VERDICTS
+from robust_sgd.paper.notes import notes_in
 from robust_sgd.reporting.templates import render
 
-
-def executed(source: Path) -> Any:
-    notebook = jupytext.read(source)
-    for number, cell in enumerate(notebook.cells):
-        cell.id = str(number)  # Jupytext draws them at random, and a rebuilt page must be equal
-    with TemporaryDirectory() as folder, chdir(folder):
-        # This Python's own kernel, whatever the user has registered, and no port to compete for.
-        kernel = AsyncKernelManager(
-            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-            transport="ipc",
-            ip="kernel",  # a socket's path is short, so it starts at the folder
-            connection_file="kernel.json",
-        )
-        NotebookClient(notebook, kernel, record_timing=False).execute(cleanup_kc=True)
-    return notebook
+CELL = re.compile(r"^# %%(.*)\n((?:(?!# %%).*\n)*)", re.MULTILINE)
 
 
-def typeset(page: str) -> str:
-    """Turn the page's formulas into MathML, which browsers show without scripts or a network."""
-
-    def mathml(formula: re.Match[str]) -> str:
-        display = "block" if formula[1] == "$$" else "inline"
-        return str(convert(html.unescape(formula[2]), display=display))
-
-    return re.sub(r"(\$\$?)(.+?)\1", mathml, page, flags=re.DOTALL)
+def mathml(formula: str, options: dict[str, Any]) -> str:
+    """Typeset a formula as MathML, which browsers show without scripts or a network."""
+    return str(convert(formula, display="block" if options["display_mode"] else "inline"))
 
 
-def verdicts_in(notebook: Any) -> list[dict[str, str]]:
-    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
-    return [each.data[VERDICT_TYPE] for each in outputs if VERDICT_TYPE in each.get("data", {})]
+def shown_figures() -> Iterator[str]:
+    for figure in map(pyplot.figure, pyplot.get_fignums()):
+        figure.savefig(image := io.BytesIO(), dpi=100, metadata={"Software": None})
+        pyplot.close(figure)
+        yield base64.b64encode(image.getvalue()).decode()
 
 
-def page_of(notebook: Any, title: str) -> str:
-    exporter = HTMLExporter(
-        template_name="basic",
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-        exclude_anchor_links=True,
-    )
-    body, _ = exporter.from_notebook_node(notebook)
-    # The audit minds what a note finds, and not a comment in the code that it lists.
-    body = re.sub(
-        r'(?s)<div class="input_area">.*?</pre>', r"<!-- no result -->\g<0><!-- end -->", body
-    )
-    colours = HtmlFormatter().get_style_defs(".highlight")
-    return render("note.html", title=title, body=Markup(typeset(body)), colours=Markup(colours))
+def executed(script: Path) -> Iterator[dict[str, Any]]:
+    """Run a script in Jupytext's percent format, and yield what each of its cells shows."""
+    pyplot.switch_backend("agg")
+    markdown = MarkdownIt().use(dollarmath_plugin, renderer=mathml, allow_blank_lines=False)
+    source, names, heading = script.read_text("utf-8-sig") + "\n", {"__name__": "__main__"}, ""
+    for cell in CELL.finditer(source):
+        if "markdown" in cell[1]:
+            text = re.sub(r"(?m)^# ?", "", cell[2])
+            heading = [heading, *re.findall(r"(?m)^## (.*)", text)][-1]
+            yield {"words": markdown.render(text), "heading": heading}
+            continue
+        VERDICTS.clear()
+        code = "\n" * source.count("\n", 0, cell.start(2)) + cell[2]  # for a traceback's lines
+        with redirect_stdout(printed := io.StringIO()):
+            exec(compile(code, script, "exec"), names)
+        shown = {"code": highlight(cell[2], PythonLexer(), HtmlFormatter()), "heading": heading}
+        shown |= {"printed": printed.getvalue(), "figures": list(shown_figures())}
+        yield shown | {"verdicts": [each | {"heading": heading} for each in VERDICTS]}
 
 
 def execute_note(workspace: Workspace, name: str) -> None:
     [note] = [each for each in notes_in(workspace) if each.script.stem == name]
-    notebook = executed(note.script)
-    write_atomically(note.page, page_of(notebook, note.title))
-    write_atomically(note.verdicts, json.dumps(verdicts_in(notebook), indent=1))
+    cells, colours = list(executed(note.script)), HtmlFormatter().get_style_defs(".highlight")
+    verdicts = [each for cell in cells for each in cell.get("verdicts", [])]
+    page = render("note.html", title=note.title, cells=cells, verdicts=verdicts, colours=colours)
+    write_atomically(note.page, page)
+    write_atomically(note.verdicts, json.dumps(verdicts, indent=1))

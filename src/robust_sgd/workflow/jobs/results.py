@@ -15,7 +15,7 @@ from robust_sgd.study.versions import EDITED
 def tabulate(
     workspace: Workspace, files: list[Path], settings: str, config_file: Path | None = None
 ) -> None:
-    """Write the table files of the results whose CSV paths are `tables`.
+    """Write the table files of the results whose CSV paths are `files`.
 
     `settings` is the config's hash when the build began. Raise UserError if it has changed since.
     """
@@ -50,7 +50,6 @@ def write_article(workspace: Workspace) -> None:
 
 
 def refresh_docs(workspace: Workspace) -> None:
-    docs = refreshed_docs(Catalogue(workspace))
-    for file, text in docs.items():
+    for file, text in refreshed_docs(Catalogue(workspace)).items():
         if file.read_text("utf-8-sig") != text:
             write_atomically(file, text)

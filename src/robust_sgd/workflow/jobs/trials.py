@@ -9,8 +9,8 @@ from robust_sgd.study import trials as solving
 from robust_sgd.study.config import experiment_named
 from robust_sgd.study.convex_grids import ConvexGrid
 from robust_sgd.study.records import TrialsRecord, describe
-from robust_sgd.study.runs import find_trial_set
-from robust_sgd.study.versions import check_unchanged, convex_digest
+from robust_sgd.study.runs import Store
+from robust_sgd.study.versions import check_unchanged
 from robust_sgd.workflow.progress import job_log
 
 LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "scikit-learn")
@@ -23,10 +23,9 @@ def run_trials(
 
     The name of each file says which of the experiment's grids it is for.
     """
-    grids = [
-        each for each in experiment_named(name, config_file).grids if isinstance(each, ConvexGrid)
-    ]
-    sets = {each.path.name: each for each in (find_trial_set(workspace, name, g) for g in grids)}
+    grids = experiment_named(name, config_file).grids
+    found = (Store(workspace).trial_set(name, g) for g in grids if isinstance(g, ConvexGrid))
+    sets = {each.path.name: each for each in found}
     for file in files:
         trial_set = sets.get(file.name, next(iter(sets.values())))
         check_unchanged(planned=file, today=workspace.relative(trial_set.path))
@@ -34,7 +33,8 @@ def run_trials(
 
 
 def run_grid(workspace: Workspace, name: str, grid: ConvexGrid, output: Path) -> None:
-    provenance, start = describe("convex", LIBRARIES, "cpu", convex_digest()), time.perf_counter()
+    provenance = describe("convex", LIBRARIES, "cpu", output.parent.name)
+    start = time.perf_counter()
     try:
         with job_log(workspace, output) as log:
             trials, data_hash = solving.run_trials(grid, log)

@@ -24,9 +24,8 @@ def optimiser_for(parameters: list[Tensor], settings: Optimisation, rate: float)
         case "linear":
             return torch.optim.SGD(parameters, rate, momentum, weight_decay=weight_decay)
         case "adam":
-            return torch.optim.Adam(
-                parameters, rate, weight_decay=weight_decay, capturable=parameters[0].is_cuda
-            )
+            on_gpu = parameters[0].is_cuda
+            return torch.optim.Adam(parameters, rate, weight_decay=weight_decay, capturable=on_gpu)
         case "truncated":
             return Truncated(parameters, rate)
         case "truncated_adagrad":

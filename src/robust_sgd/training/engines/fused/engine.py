@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from robust_sgd.common.simd import aligned_zeros
 from robust_sgd.networks.arrays import Floats, Integers, Weights
 from robust_sgd.networks.method import Method, selects_in
 from robust_sgd.networks.selection import kept_count
@@ -11,7 +12,7 @@ from robust_sgd.training.architectures import Blueprint
 from robust_sgd.training.convnet import CLASSES, IMAGE, initial_weights
 from robust_sgd.training.engines import Steps, weight_name
 from robust_sgd.training.engines.fused import hooks, steps
-from robust_sgd.training.engines.fused.layout import NETWORK, SAMPLE, aligned_zeros, as_torch_layout
+from robust_sgd.training.engines.fused.layout import NETWORK, SAMPLE, as_torch_layout
 from robust_sgd.training.epochs import STEPPING_PASS, Epoch, Examples, flipped_and_cropped
 from robust_sgd.training.methods.losses import CLIP, Elr, Gce
 from robust_sgd.training.methods.mkl import AtRandom, ByLabel, MklSgd
@@ -53,7 +54,7 @@ class FusedEngine:
     def __init__(self, starts: Sequence[Weights], dropout: float) -> None:
         self.scale = np.float32(1 / (1 - dropout))
         self.dropout_units = len(starts) * steps.DROPOUT_UNITS
-        self.networks = aligned_zeros(len(starts), NETWORK)
+        self.networks = aligned_zeros((len(starts),), NETWORK)
         self.views = {
             weight_name(number, name): view
             for number, network in enumerate(self.networks)
@@ -78,7 +79,7 @@ class FusedEngine:
         logits = np.full((count, batch_size, CLASSES), np.nan, np.float32)
         steps.take_steps(
             self.networks,
-            aligned_zeros(len(self.networks) * batch_size, SAMPLE),
+            aligned_zeros((len(self.networks) * batch_size,), SAMPLE),
             checked_images(images),
             checked_indices("labels", examples.labels, CLASSES),
             checked_indices("batches", batches, min(map(len, examples))),
@@ -99,7 +100,7 @@ class FusedEngine:
         images = checked_images(inputs if rows is None else inputs[rows])
         logits = np.empty((len(images), CLASSES), np.float32)
         no_dropout = np.ones(steps.DROPOUT_UNITS, np.bool_)
-        steps.predict(self.networks, aligned_zeros(1, SAMPLE), images, no_dropout, logits)
+        steps.predict(self.networks, aligned_zeros((1,), SAMPLE), images, no_dropout, logits)
         return logits
 
     def weights(self) -> Weights:

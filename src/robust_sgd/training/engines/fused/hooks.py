@@ -41,11 +41,9 @@ def loss_backward(sample: Struct, label: int, index: int, kind: Loss, factor: fl
 
 
 @kernel
-def add_elr_term(
-    sample: Struct, log_normaliser: float, index: int, kind: Loss, factor: float
-) -> float:
+def add_elr_term(sample: Struct, log_sum: float, index: int, kind: Loss, factor: float) -> float:
     """Return ELR's regulariser, after updating the target and adding its gradient to d_logits."""
-    predicted, target = np.exp(sample.logits - log_normaliser), kind.targets[index]
+    predicted, target = np.exp(sample.logits - log_sum), kind.targets[index]
     clipped = np.minimum(np.maximum(predicted, kind.clip), 1 - kind.clip)
     total, agreement, free_agreement = clipped.sum(), 0.0, 0.0
     for k in range(CLASSES):

@@ -10,27 +10,11 @@ from typing import Any
 import numpy as np
 
 from robust_sgd.common.compiling import kernel
+from robust_sgd.common.simd import if_greater, load, multiply_add, store, total, zeros
 from robust_sgd.networks.arrays import Masks
-from robust_sgd.training.convnet import (
-    CHANNELS1,
-    CHANNELS2,
-    CLASSES,
-    FEATURES,
-    IMAGE,
-    KERNEL,
-    SIDE1,
-    SIDE2,
-)
+from robust_sgd.training import convnet
+from robust_sgd.training.convnet import CLASSES, IMAGE, KERNEL, SIDE1, SIDE2
 from robust_sgd.training.engines.fused.layout import BLOCK, FILTER_ROW, PIXEL, PLANE, UNITS, Struct
-from robust_sgd.training.engines.fused.simd import (
-    if_greater,
-    load,
-    multiply,
-    multiply_add,
-    store,
-    total,
-    zeros,
-)
 
 
 @kernel
@@ -50,7 +34,7 @@ def max_pool(a: Any, b: Any, c: Any, d: Any) -> tuple[Any, Any]:
 def inked_windows(sample: Struct, y: int) -> tuple[int, int]:
     """Return the (start, end) range of the pooling windows in row y whose input is not all
     background. The image's top-left pixel is taken as the background value."""
-    ink, background = zeros(IMAGE), sample.image[0, 0]
+    ink, background = zeros(np.float32, IMAGE), sample.image[0, 0]
     for row in range(2 * y, 2 * y + KERNEL + 1):
         pixels = load(sample.image, (row, 0), IMAGE)
         ink = if_greater(pixels, background, 1, if_greater(background, pixels, 1, ink))
@@ -74,7 +58,7 @@ def conv1_background(net: Struct, sample: Struct) -> None:
     for y in range(SIDE1):
         for x in range(SIDE1):
             store(sample.pooled1, (y, x, 0), relu(sums))
-            store(sample.corner1, (y, x, 0), zeros(PIXEL))
+            store(sample.corner1, (y, x, 0), zeros(np.float32, PIXEL))
 
 
 @kernel
@@ -110,7 +94,7 @@ def conv2_pool_relu(net: Struct, sample: Struct, channel: int) -> None:
     bias = net.conv2_bias[channel]
     for y in range(SIDE2):
         for x in range(SIDE2):
-            a = b = c = d = zeros(PIXEL)
+            a = b = c = d = zeros(np.float32, PIXEL)
             for i in range(KERNEL):
                 for j in range(KERNEL):
                     tap = load(net.conv2, (channel, i, j, 0), PIXEL)
@@ -123,12 +107,9 @@ def conv2_pool_relu(net: Struct, sample: Struct, channel: int) -> None:
             sample.windows2[1, SIDE2 * y + x] = total(b) + bias
             sample.windows2[2, SIDE2 * y + x] = total(c) + bias
             sample.windows2[3, SIDE2 * y + x] = total(d) + bias
-    largest, corner = max_pool(
-        load(sample.windows2, (0, 0), PLANE),
-        load(sample.windows2, (1, 0), PLANE),
-        load(sample.windows2, (2, 0), PLANE),
-        load(sample.windows2, (3, 0), PLANE),
-    )
+    top = load(sample.windows2, (0, 0), PLANE), load(sample.windows2, (1, 0), PLANE)
+    low = load(sample.windows2, (2, 0), PLANE), load(sample.windows2, (3, 0), PLANE)
+    largest, corner = max_pool(*top, *low)
     store(sample.pooled2, (channel * PLANE,), relu(largest))
     store(sample.corner2, (channel * PLANE,), corner)
 
@@ -139,16 +120,16 @@ def conv2_dropout(net: Struct, sample: Struct, mask: Masks, scale: np.float32) -
 
     Dropout scales a channel by a factor ≥ 0, so it commutes with pooling and ReLU and can go last.
     """
-    for channel in range(CHANNELS2):
-        plane = zeros(PLANE)
+    for channel in range(convnet.CHANNELS2):
+        plane = zeros(np.float32, PLANE)
         if mask[channel]:
             if not sample.convolved[channel]:
                 conv2_pool_relu(net, sample, channel)
                 sample.convolved[channel] = True
-            plane = multiply(load(sample.pooled2, (channel * PLANE,), PLANE), scale)
+            plane = load(sample.pooled2, (channel * PLANE,), PLANE) * scale
         store(sample.features, (channel * PLANE,), plane)
     count = 0
-    for feature in range(FEATURES):
+    for feature in range(convnet.FEATURES):
         sample.live[count] = feature
         count += sample.features[feature] != 0  # no branch to mispredict
     sample.live_count[0] = count
@@ -163,14 +144,14 @@ def fc1_relu_dropout(net: Struct, sample: Struct, scale: np.float32) -> None:
             feature = sample.live[n]
             weights = load(net.fc1, (feature, unit), BLOCK)
             sums = multiply_add(weights, sample.features[feature], sums)
-        factors = multiply(load(sample.hidden_mask, (unit,), BLOCK), scale)
-        store(sample.hidden, (unit,), multiply(relu(sums), factors))
+        factors = load(sample.hidden_mask, (unit,), BLOCK) * scale
+        store(sample.hidden, (unit,), relu(sums) * factors)
 
 
 @kernel
 def fc2(net: Struct, sample: Struct) -> None:
     for label in range(CLASSES):
-        sums = zeros(BLOCK)
+        sums = zeros(np.float32, BLOCK)
         for unit in range(0, UNITS, BLOCK):
             weights = load(net.fc2, (label, unit), BLOCK)
             sums = multiply_add(weights, load(sample.hidden, (unit,), BLOCK), sums)
@@ -202,11 +183,11 @@ def cross_entropy_backward(sample: Struct, label: int, loss: float, factor: floa
 def fc2_backward(net: Struct, sample: Struct, scale: np.float32) -> None:
     """Backpropagate d_logits to d_hidden, through fc2, dropout and ReLU."""
     for unit in range(0, UNITS, BLOCK):
-        sums = zeros(BLOCK)
+        sums = zeros(np.float32, BLOCK)
         for label in range(CLASSES):
             sums = multiply_add(load(net.fc2, (label, unit), BLOCK), sample.d_logits[label], sums)
         hidden = load(sample.hidden, (unit,), BLOCK)
-        store(sample.d_hidden, (unit,), if_greater(hidden, 0, multiply(sums, scale), 0))
+        store(sample.d_hidden, (unit,), if_greater(hidden, 0, sums * scale, 0))
 
 
 @kernel
@@ -225,7 +206,7 @@ def fc1_backward(net: Struct, sample: Struct, scale: np.float32) -> None:
     """Backpropagate d_hidden to d_pooled2, through fc1 and dropout."""
     for n in range(sample.live_count[0]):
         feature = sample.live[n]
-        sums = zeros(BLOCK)
+        sums = zeros(np.float32, BLOCK)
         for unit in range(0, UNITS, BLOCK):
             weights = load(net.fc1, (feature, unit), BLOCK)
             sums = multiply_add(weights, load(sample.d_hidden, (unit,), BLOCK), sums)
@@ -264,7 +245,7 @@ def conv2_backward(net: Struct, sample: Struct) -> None:
     """Backpropagate d_pooled2 to d_pooled1, through pooling, conv2 and the first ReLU."""
     for y in range(SIDE1):
         for x in range(SIDE1):
-            store(sample.d_pooled1, (y, x, 0), zeros(PIXEL))
+            store(sample.d_pooled1, (y, x, 0), zeros(np.float32, PIXEL))
     for n in range(sample.live_count[0]):
         feature = sample.live[n]
         gradient = sample.d_pooled2[feature]
@@ -297,14 +278,14 @@ def conv2_update(net: Struct, sample: Struct) -> None:
 def conv1_update(net: Struct, sample: Struct) -> None:
     """Update conv1's weights and biases from d_pooled1. Max-pooling picks different pixels in each
     channel, so the SIMD vectors run along a filter's rows and not across channels."""
-    for channel in range(CHANNELS1):
+    for channel in range(convnet.CHANNELS1):
         count = 0
         for y in range(SIDE1):
             for x in range(SIDE1):
                 sample.live_windows[count] = y << 4 | x
                 count += sample.d_pooled1[y, x, channel] != 0
         bias = np.float32(0)
-        r0 = r1 = r2 = r3 = r4 = zeros(FILTER_ROW)
+        r0 = r1 = r2 = r3 = r4 = zeros(np.float32, FILTER_ROW)
         for n in range(count):
             y, x = sample.live_windows[n] >> 4, sample.live_windows[n] & 15
             gradient = sample.d_pooled1[y, x, channel]

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from robust_sgd.common.simd import CACHE_LINE
 from robust_sgd.networks.arrays import Weights
 from robust_sgd.training import convnet
-from robust_sgd.training.convnet import CHANNELS2, CLASSES, FEATURES, KERNEL, SIDE1
+from robust_sgd.training.convnet import CHANNELS2, CLASSES, FEATURES, IMAGE, KERNEL, SIDE1
 
 PIXEL = 16  # the first convolution's 15 channels, padded
 PLANE = convnet.SIDE2 * convnet.SIDE2  # one channel's features
 FILTER_ROW = 8  # a row of 5 taps, padded
 UNITS = 512  # the 500 hidden units, padded
 BLOCK = 64  # as many running sums as stay in registers
-CACHE_LINE = 64
 
 Struct = Any
 Structs = NDArray[np.void]
@@ -37,13 +37,6 @@ def aligned_struct(**fields: tuple[Any, tuple[int, ...]]) -> np.dtype[np.void]:
     return np.dtype({"names": [*fields], "formats": formats, "offsets": offsets, "itemsize": size})
 
 
-def aligned_zeros(count: int, struct: np.dtype[np.void]) -> Structs:
-    size = count * struct.itemsize
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(struct)
-
-
 NETWORK = aligned_struct(
     conv1=("f4", (KERNEL, KERNEL, PIXEL)),
     conv1_bias=("f4", (PIXEL,)),
@@ -57,11 +50,8 @@ NETWORK = aligned_struct(
 
 # `d_x` is the gradient with respect to x, already multiplied by minus the learning rate.
 SAMPLE = aligned_struct(
-    image=(
-        "f4",
-        (convnet.IMAGE + 1, convnet.IMAGE),
-    ),  # a spare row, as a padded filter row reads past the end
-    inked_columns=("f4", (convnet.IMAGE,)),  # in one row of pooling windows
+    image=("f4", (IMAGE + 1, IMAGE)),  # a spare row, as a padded filter row reads past the end
+    inked_columns=("f4", (IMAGE,)),  # in one row of pooling windows
     pooled1=("f4", (SIDE1, SIDE1, PIXEL)),
     corner1=("f4", (SIDE1, SIDE1, PIXEL)),  # which of a 2×2 window won, 0 to 3 in reading order
     windows2=("f4", (4, PLANE)),  # one channel before pooling, by corner

@@ -3,12 +3,11 @@
 import numpy as np
 
 from robust_sgd.common.compiling import entry_point, kernel
-from robust_sgd.common.digests import code_digest
+from robust_sgd.common.simd import load, store
 from robust_sgd.networks.arrays import Floats, Integers, Masks
 from robust_sgd.training.convnet import CHANNELS2, CLASSES, HIDDEN, IMAGE
 from robust_sgd.training.engines.fused import hooks, layers
 from robust_sgd.training.engines.fused.layout import Struct, Structs
-from robust_sgd.training.engines.fused.simd import load, store
 from robust_sgd.training.epochs import SCORING_PASS, STEPPING_PASS
 
 DROPOUT_UNITS = CHANNELS2 + HIDDEN
@@ -107,7 +106,7 @@ def copy_logits(samples: Structs, logits: Floats) -> None:
             logits[position, label] = samples[position].logits[label]
 
 
-@entry_point(code_digest(__name__))
+@entry_point("training")
 def take_steps(
     networks: Structs,
     samples: Structs,
@@ -147,11 +146,9 @@ def take_steps(
             copy_logits(own_samples[0], logits[step, : kept.shape[1]])
 
 
-@entry_point(code_digest(__name__))
-def predict(
-    networks: Structs, samples: Structs, images: Floats, mask: Masks, logits: Floats
-) -> None:
-    net, sample = networks[0], samples[0]
+@entry_point("training")
+def predict(nets: Structs, samples: Structs, images: Floats, mask: Masks, logits: Floats) -> None:
+    net, sample = nets[0], samples[0]
     for index in range(len(images)):
         begin_sample(net, sample, images, index)
         forward_pass(net, sample, mask, np.float32(1))

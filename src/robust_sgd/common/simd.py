@@ -1,27 +1,39 @@
-"""Fixed-width float32 vectors for numba, which LLVM maps onto the processor's SIMD registers.
+"""Fixed-width vectors for numba, which LLVM maps onto the processor's SIMD registers.
 
-Numba's own vectoriser does not keep running sums in registers, and a BLAS cannot skip dropped
-units. A scalar may stand for any operand; it is repeated in every lane.
+Numba's own vectoriser does not keep running sums in registers, and reorders sums in ways that
+depend on the processor. A scalar may stand for any operand; it is repeated in every lane.
 """
 
+import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike, NDArray
 
-FLOAT, LANE = ir.FloatType(), ir.IntType(32)
+CACHE_LINE = 64  # bytes
+LANE = ir.IntType(32)
+NUMBERS = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}
 Typed = tuple[Any, Callable[..., Any]]
 """The definition of a numba intrinsic: its signature, and a function that emits its code."""
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = float) -> NDArray[Any]:
+    """An array of zeros that starts on a cache line, since a vector that spans two is slow."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % CACHE_LINE)
+
+
 class Vector(types.Type):  # type: ignore[misc]
-    def __init__(self, width: int) -> None:
-        self.width = width
-        self.llvm = ir.VectorType(FLOAT, width)
-        super().__init__(f"Vector{width}")
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width, self.llvm = dtype, width, ir.VectorType(NUMBERS[dtype], width)
+        super().__init__(f"Vector({dtype}, {width})")
 
 
 @register_model(Vector)
@@ -41,7 +53,7 @@ def shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
 def as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
     if isinstance(kind, Vector):
         return value
-    scalar = context.cast(builder, value, kind, types.float32)
+    scalar = context.cast(builder, value, kind, vector.dtype)
     first_lane = builder.insert_element(vector.llvm(ir.Undefined), scalar, LANE(0))
     return shuffle(builder, first_lane, [0] * vector.width)
 
@@ -69,21 +81,21 @@ def lanewise(operands: tuple[Any, ...], emit: Callable[..., Any]) -> Typed:
 
 
 @operation
-def zeros(_: Any, width: Any) -> Typed:
-    vector = Vector(width.literal_value)
-    return vector(width), lambda *_: vector.llvm([0.0] * vector.width)
+def zeros(_: Any, kind: Any, width: Any) -> Typed:
+    vector = Vector(kind.dtype, width.literal_value)
+    return vector(kind, width), lambda *_: vector.llvm([0.0] * vector.width)
 
 
 @operation
 def load(_: Any, array: Any, index: Any, width: Any) -> Typed:
     """Load `width` consecutive values, starting at `array[index]`. Bytes become floats."""
-    vector = Vector(width.literal_value)
-    stored = {types.float32: FLOAT, types.uint8: ir.IntType(8)}[array.dtype]
+    are_bytes = array.dtype == types.uint8
+    vector = Vector(types.float32 if are_bytes else array.dtype, width.literal_value)
+    stored = ir.VectorType(ir.IntType(8), vector.width) if are_bytes else vector.llvm
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = address(context, builder, signature, args, ir.VectorType(stored, vector.width))
-        values = builder.load(pointer, align=1)
-        return values if stored == FLOAT else builder.uitofp(values, vector.llvm)
+        values = builder.load(address(context, builder, signature, args, stored), align=1)
+        return builder.uitofp(values, vector.llvm) if are_bytes else values
 
     return vector(array, index, width), codegen
 
@@ -98,9 +110,14 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Typed:
     return types.void(array, index, vector), codegen
 
 
-@operation
-def multiply(_: Any, a: Any, b: Any) -> Typed:
-    return lanewise((a, b), lambda builder, a, b: builder.fmul(a, b))
+def define_operator(symbol: Any, instruction: Callable[..., Any]) -> None:
+    apply = operation(lambda _, a, b: lanewise((a, b), instruction))
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if type(a) is Vector else None)
+
+
+define_operator(operator.add, ir.IRBuilder.fadd)
+define_operator(operator.sub, ir.IRBuilder.fsub)
+define_operator(operator.mul, ir.IRBuilder.fmul)
 
 
 @operation
@@ -138,4 +155,4 @@ def total(_: Any, vector: Any) -> Typed:
             values = builder.fadd(shuffle(builder, values, lanes), shuffle(builder, values, upper))
         return builder.extract_element(values, LANE(0))
 
-    return types.float32(vector), codegen
+    return vector.dtype(vector), codegen

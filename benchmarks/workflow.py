@@ -2,7 +2,9 @@
 
     python benchmarks/workflow.py HEAD~ HEAD
 
-Both use this environment's packages. With ROBUST_SGD_DATA set, it also times one MNIST `cell`.
+Both use this environment's packages, so it needs the older commit's too. Then it times the
+everyday commands in each clone, in turns. With ROBUST_SGD_DATA set, it also times one MNIST
+`cell`.
 With --study and Palmer's penguins as a CSV file, it times a study of 24 short runs instead.
 """
 
@@ -11,6 +13,7 @@ import ctypes
 import json
 import os
 import resource
+import statistics
 import subprocess
 import sys
 import time
@@ -20,6 +23,7 @@ from tempfile import TemporaryDirectory
 
 CHECKOUT = Path(__file__).parents[1]
 CELL = ("cell", "table2", "--eps", "0.2", "--column", "0.6", "--seed", "0")
+EVERYDAY = ["reproduce", "list", "show table2", "show table2 --eps 0.3 --column 0.7", "audit"]
 STUDY = {"target": "species", "noise": "random", "eps": [0.2, 0.4], "epochs": 20, "seeds": 3}
 STUDY["columns"] = ["sgd", 0.7, "gce", "auto"]
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
@@ -66,6 +70,12 @@ def beyond_training(folder):
     return seconds - json.loads(record.read_bytes())["provenance"]["seconds"]
 
 
+def time_in_turns(folders, command, rounds=5):
+    clocks = [[timed(folder, *command.split())[1] for folder in folders] for _ in range(rounds)]
+    first, second = map(statistics.median, zip(*clocks, strict=True))
+    print(f"{command}: {first:.2f} s, then {second:.2f} s: {second / first:.2f} of it", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commits", nargs=2, metavar="COMMIT")
@@ -84,6 +94,8 @@ def main():
             print(f"{commit}: {clock:.0f} s by the clock, {processor:.0f} processor seconds")
             if "ROBUST_SGD_DATA" in os.environ and not table:
                 print(f"  one cell, {beyond_training(folder):.1f} s beyond training", flush=True)
+        for command in () if table else EVERYDAY:
+            time_in_turns(folders, command)
 
 
 if __name__ == "__main__":

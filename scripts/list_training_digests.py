@@ -77,7 +77,6 @@ def main() -> None:
     parser.add_argument("--runs", type=Path, metavar="FILE", help="other reference runs")
     parser.add_argument(
         "--changed",
-        "--new-group",
         action="append",
         default=[],
         choices=PARTS,

@@ -5,7 +5,6 @@ One process does it all, since starting one takes ten times as long as the check
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 from projects import Project
@@ -94,7 +93,7 @@ def problems_after(project, plant):
         file.unlink()
     for file, (_, content) in before.items():
         file.write_bytes(content)
-    return list(map(asdict, audit.faults))
+    return audit.faults
 
 
 if __name__ == "__main__":

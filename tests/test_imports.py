@@ -1,9 +1,12 @@
 """The two libraries work without the workflow's packages."""
 
 import pytest
+from imports import all_behind, imported_by
 from isolation import HEAVY, python_without
 
-from robust_sgd.common.digests import imported_by, modules_in
+from robust_sgd.common.digests import PACKAGE, files_of
+from robust_sgd.common.files import HOME
+from robust_sgd.paper.notes import NOTE_CODE
 from robust_sgd.study.versions import CONVEX_CODE
 
 
@@ -19,4 +22,15 @@ def test_the_convex_library_needs_only_numpy_and_numba():
 
 
 def test_the_hash_of_convex_trials_covers_all_the_code_that_computes_them():
-    assert imported_by(["robust_sgd.study.trials"]) <= modules_in(*CONVEX_CODE)
+    assert all_behind(PACKAGE / "study/trials.py") <= set(files_of(*CONVEX_CODE))
+
+
+def test_the_hash_of_a_note_covers_the_code_that_it_calls():
+    called = imported_by(*HOME.glob("notes/*.py")) | all_behind(PACKAGE / "convex/definitions.py")
+    assert called <= set(files_of(*NOTE_CODE))
+
+
+def test_the_keys_of_numbas_cache_cover_the_compiled_code():
+    assert all_behind(PACKAGE / "convex/loop.py") <= set(files_of("convex", "common"))
+    behind = all_behind(PACKAGE / "training/engines/fused/steps.py")
+    assert behind - set(files_of("training", "common")) == {PACKAGE / "networks/arrays.py"}  # types

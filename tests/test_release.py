@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from planted import with_trials
 
 from robust_sgd import convex, networks
 from robust_sgd.common.files import HOME, Workspace
@@ -18,6 +19,7 @@ from robust_sgd.workflow.worker import train_network
 
 RELEASED = HOME / "tests/released"
 INTERFACE = json.loads((RELEASED / "interface.json").read_text())
+MEASURED = dict.fromkeys(("last", "average", "moving_average", "steps"), 1) | {"curve": [1, 1]}
 CONFIG = RELEASED / "mine.yaml"
 
 
@@ -46,13 +48,23 @@ def test_its_config_gives_the_same_run_ids():
         assert hashlib.sha256(ids.encode()).hexdigest()[:16] == expected
 
 
-def test_its_names_exports_and_csv_columns_are_still_there():
+def test_its_names_and_exports_are_still_there():
     assert set(INTERFACE["names"]) <= set(targets_of(Catalogue(Workspace(HOME))))
     assert {"Truncated", "keep_lowest"} <= set(networks.__all__)
     assert {"Solution", "Surrogate", "pick_probabilities", "solve", "step"} <= set(convex.__all__)
+
+
+@pytest.mark.slow
+def test_the_code_still_writes_its_csv_columns(workspace):
+    catalogue = Catalogue(workspace)
+    for name, evidence in catalogue.evidence.items():
+        if evidence.trial_sets:  # which have no stored records, and get made-up ones
+            grids = [g.model_copy(update={"seeds": (0, 1)}) for g in evidence.experiment.grids]
+            small = evidence.experiment.model_copy(update={"grids": grids})
+            catalogue.evidence[name] = with_trials(workspace, small, lambda trial: MEASURED, name)
     for file, header in INTERFACE["csv_headers"].items():
-        ours = (HOME / "results/tables" / file).read_text().partition("\n")[0]
-        assert f"{ours},".startswith(f"{header},")
+        ours = ",".join(catalogue.tabulate(catalogue.results[file.removesuffix(".csv")]).tidy)
+        assert f"{ours},".startswith(f"{header},"), file
 
 
 def test_its_records_are_written_back_as_they_were():

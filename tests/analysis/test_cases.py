@@ -13,7 +13,12 @@ from robust_sgd.analysis.claims import (
     more_often,
     mostly_lower,
 )
-from robust_sgd.analysis.comparisons import accuracy
+
+
+def claim(**keys):
+    words = {"id": "id", "part": "support", "statement": "", "effect": ""}
+    return Claim(**words, test="analysis.comparisons:beats", **keys)
+
 
 ENTRY = {"dataset": "mnist", "noise": "random", "eps": 0.2, "columns": ["sgd", 0.5], "seeds": 3}
 
@@ -60,7 +65,7 @@ def test_the_sign_test_needs_15_of_20_seeds(lower, higher, outcome):
 )
 def test_the_verdict_follows_from_the_cases(outcomes, verdict):
     cases = [Case("", outcome, exactly(0), 1) for outcome in outcomes]
-    assert Claim("id", (), list).verdict(cases) == verdict
+    assert claim().verdict(cases) == verdict
 
 
 @pytest.mark.parametrize(
@@ -84,21 +89,18 @@ def test_a_rare_event_is_no_evidence(events, others, outcome):
     assert more_often("", events, others, below=5).outcome == outcome
 
 
-def judged_with(workspace, **settings):
-    def examine(evidence):
-        ours = accuracy(evidence, **settings)
-        return [gain("", ours, accuracy(evidence, column="sgd"))]
-
+def judged_with(workspace, method="0.5", **settings):
+    given = {"methods": [method], "others": ["sgd"]} | settings
     evidence = with_runs(workspace, ENTRY, lambda spec: {"test_accuracy": 90})
-    return Claim("id", ("mine",), examine).judge({"mine": evidence})
+    return claim(needs=("mine",), given=given).judge({"mine": evidence})
 
 
-@pytest.mark.parametrize("settings", [{"colum": "0.5"}, {"column": "sdg"}, {"selection": "radnom"}])
+@pytest.mark.parametrize("settings", [{"esp": 0.2}, {"selection": "radnom"}])
 def test_a_misspelling_in_a_claim_is_an_error(workspace, settings):
     with pytest.raises((KeyError, ValueError)):
         judged_with(workspace, **settings)
 
 
 def test_a_claim_on_runs_that_the_config_lacks_says_which(workspace):
-    judged = judged_with(workspace, column="0.9")
-    assert (judged.cases, judged.lacks) == ((), "column 0.9")
+    judged = judged_with(workspace, "0.9")
+    assert (judged.cases, judged.lacks) == ((), "name 0.9")

@@ -18,7 +18,7 @@ from robust_sgd.audit.comparing import (
     numbers_are_close,
     reports_show_the_same,
 )
-from robust_sgd.common.digests import PACKAGE
+from robust_sgd.common.digests import PACKAGE, files_of
 from robust_sgd.study.versions import TRAINING_CODE
 
 SRC = "src/robust_sgd"
@@ -77,19 +77,21 @@ def test_each_edited_output_is_placed_and_its_command_mends_it(built):
     assert "Rebuilding" not in built.cli("audit")
 
 
+CLAIMS = "workflow/templates/claims-replication.yaml"
+
+
 def plant_harmless_edits(project):
     """One in every package and in every kind of file. Only comments go into the training code."""
     for package in (each for each in PACKAGE.iterdir() if (each / "__init__.py").exists()):
         module = max(each.name for each in package.glob("*.py"))
-        names = f"robust_sgd.{package.name}", f"robust_sgd.{package.name}.{Path(module).stem}"
-        trains = any(name in TRAINING_CODE for name in names)
+        trains = package / module in files_of(*TRAINING_CODE)
         append(
             project, f"{SRC}/{package.name}/{module}", "# edited\n" if trains else "UNUSED = 1\n"
         )
     append(project, f"{SRC}/analysis/network_plots.py", "UNUSED = 1\n")  # which the report lists
     for name in ("Snakefile", "workflow/rules/tables.smk", "config/networks.yaml"):
         append(project, name, "# edited\n")
-    for name in ("data/paper.yaml", "workflow/templates/claims.yaml"):
+    for name in ("data/paper.yaml", CLAIMS):
         append(project, name, "# edited\n")
     append(project, "workflow/templates/report.html", "{# edited #}")
     append(project, "README.md", "More words.\n")
@@ -116,7 +118,12 @@ HARMFUL = [
     (f"{SRC}/paper/mnist.py", "printed=printed.", "printed=None and printed.", "table1.csv"),
     (f"{SRC}/reporting/files.py", "tab:", "table:", "table2.tex"),
     ("data/paper.yaml", "[92.54, 95.81", "[92.55, 95.81", "table2.csv"),
-    ("workflow/templates/claims.yaml", "beats SGD on MNIST", "loses on MNIST", "facts.json"),
+    (
+        "workflow/templates/claims-replication.yaml",
+        "beats SGD on MNIST",
+        "loses on MNIST",
+        "facts.json",
+    ),
     ("workflow/templates/report.html", "<h2>Tables", "<h2>We reach 99.1%", "templates/report.html"),
     ("README.md", "Results", "We get 99.2%", "README.md"),
 ]

@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from robust_sgd.common.digests import canonical_text, imported_by, imports_in, text_digest
+from robust_sgd.common.digests import canonical_text, text_digest
 
 CODE = '''\
 """A module."""
@@ -49,25 +49,3 @@ def test_any_other_edit_does(old, new):
 def test_the_digest_is_the_same_in_every_python():
     """Or an upgrade of Python would orphan records. The value is from Python 3.11."""
     assert text_digest(canonical(CODE)) == "84ac12c91f3d"
-
-
-def test_imports_count_however_they_are_written_unless_only_for_types():
-    code = """
-import robust_sgd.common.files, json
-from . import selection
-if TYPE_CHECKING:
-    import robust_sgd.common.messages
-def later():
-    try:
-        from ..common.streams import stream
-    finally:
-        pass
-"""
-    found = imports_in(ast.parse(code), "robust_sgd.networks")
-    assert [name.rpartition(".")[2] for name in found] == ["files", "selection", "streams"]
-
-
-def test_the_imported_by_a_module_is_its_imports_and_theirs():
-    behind = imported_by(["robust_sgd.convex.loop"])
-    assert {"robust_sgd.convex.vectors", "robust_sgd.common.compiling"} <= behind
-    assert "robust_sgd.convex.surrogate" not in behind

@@ -17,7 +17,7 @@ def read(folder, text):
     ("text", "cause"),
     [
         (ALIASES, "more than 1,000,000 values"),
-        ("a: &a [*a]", "more than 1,000,000 values"),
+        ("a: &a [*a]", "more than 20 levels"),
         ("a: " + "[" * 2000, "more than 20 levels"),
         (DEEP_ALIASES, "more than 20 levels"),
         ("a: " + "9" * 5000, "at most 1,000 characters"),

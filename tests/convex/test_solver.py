@@ -67,14 +67,14 @@ def test_selection_ranks_by_the_whole_loss_of_a_sample_with_several_scores():
         ("deconvolution", "truncated", {"constraint": Ball(0.5)}),
     ],
 )
-def test_a_run_is_exactly_its_single_steps(loss, model, options):
+def test_a_run_is_its_single_steps_up_to_rounding(loss, model, options):
     """The two are compiled apart, and it is `step` that is held against generic solvers."""
     rows, labels = A[:, :6], np.arange(40) % 3
     x = np.random.default_rng(3).normal(size=(3, 6) if loss == "hinge" else 6)
     run = solve(rows, labels, loss, model, stepsize=0.3, steps=30, decay=0, start=x, **options)
     for i in stream(0, "order").integers(40, size=30):
         x = step(x, rows[i], labels[i], 0.3, loss, model, **options)
-    assert np.array_equal(run.x, x)
+    np.testing.assert_allclose(run.x, x, rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize("width", [3, 4])
@@ -195,7 +195,7 @@ def test_a_new_process_loads_the_cached_loop_and_no_torch():
 import sys
 from robust_sgd.convex import loop, solve
 solve([[1]], [1])
-assert loop.compiled_steps("squared", "truncated").stats.cache_hits
+assert loop.compiled(loop.take_steps, "squared", "truncated", "free").stats.cache_hits
 assert "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

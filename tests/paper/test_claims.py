@@ -11,15 +11,14 @@ from robust_sgd.analysis.comparisons import picks_of_other_seeds
 from robust_sgd.paper.printed import printed_table
 from robust_sgd.reporting.catalogue import Catalogue
 from robust_sgd.reporting.topics import (
-    CLAIMS,
-    PART_OF,
-    claim_texts,
+    all_claims,
     replication_verdict,
     result_texts,
 )
 from robust_sgd.study.config import shipped_experiments
 from robust_sgd.study.convex_methods import selection_named
 
+CLAIMS = all_claims()
 BY_ID = {claim.id: claim for claim in CLAIMS}
 SHIPPED = shipped_experiments()
 
@@ -406,8 +405,7 @@ def test_a_sources_result_gets_its_word_from_its_own_cases(claims, word):
 
 def test_each_result_has_a_part_and_the_sources_come_first_in_their_order(workspace):
     results = Catalogue(workspace).results
-    assert set(results) - set(PART_OF) == {"claims"}
-    assert set(result_texts()) <= set(results)
+    assert set(result_texts()) == set(results)
     parts = [each.part for each in results.values()]
     assert parts == sorted(parts, key=["replication", "extension", "support"].index)
     numbered = [name for name in results if re.fullmatch(r"table\d|mkl-fig\d", name)]
@@ -416,5 +414,5 @@ def test_each_result_has_a_part_and_the_sources_come_first_in_their_order(worksp
     assert {BY_ID[id].part for id in deciding} == {"replication"}
 
 
-def test_every_claim_has_its_words_and_no_words_lack_a_claim():
-    assert set(claim_texts()) == set(BY_ID)
+def test_no_two_claims_share_an_id():
+    assert len(BY_ID) == len(CLAIMS)

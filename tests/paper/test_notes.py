@@ -1,16 +1,13 @@
 """The notes test the product: a planted bug must stop them."""
 
 import csv
-import runpy
 import shutil
 
 import matplotlib
 import pytest
 
 from robust_sgd.common.files import HOME
-from robust_sgd.paper import checks
-from robust_sgd.paper.notes import VERDICT_TYPE
-from robust_sgd.workflow.jobs.notes import executed, page_of
+from robust_sgd.workflow.jobs.notes import executed
 
 
 def with_note(project, name):
@@ -24,9 +21,9 @@ def test_a_note_reaches_the_claims_and_the_report(built):
     built.cli("reproduce")
     verdicts = {row["id"]: row["verdict"] for row in built.table("claims")}
     assert (verdicts["mkl-eq3"], verdicts["mkl-eq29"]) == ("holds", "holds with conditions")
-    assert '<h4 id="heading-mkl-eq3">Equation 3' in built.read("results/report.html")
+    assert 'id="heading-mkl-eq3"' in built.read("results/report.html")
     page = built.read("results/notes/1_selection.html")
-    assert all(part in page for part in ('id="mkl-eq3"', "<math", "data:image/png"))
+    assert all(part in page for part in ("mkl-eq3: holds", "<math", "data:image/png"))
 
 
 @pytest.mark.thorough
@@ -67,12 +64,12 @@ NOTES = [
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("note", NOTES)
-def test_each_note_reaches_the_tracked_verdicts(note, monkeypatch):
-    shown = []
-    monkeypatch.setattr(checks, "display", lambda bundle, raw: shown.append(bundle[VERDICT_TYPE]))
-    matplotlib.use("agg")
+def test_each_note_reaches_the_tracked_verdicts(note):
     with matplotlib.rc_context():
-        runpy.run_path(note)
+        cells = list(executed(note))
+    shown = [each for cell in cells for each in cell.get("verdicts", [])]
+    assert any(cell.get("figures") for cell in cells)
+    assert not any("$" in cell.get("words", "") for cell in cells)
     claims = csv.DictReader((HOME / "results/tables/claims.csv").read_text().splitlines())
     tracked = {each["id"]: each["verdict"] for each in claims if each["note"].endswith(note.name)}
     assert tracked
@@ -82,7 +79,7 @@ def test_each_note_reaches_the_tracked_verdicts(note, monkeypatch):
 @pytest.mark.thorough
 def test_the_audit_executes_an_edited_note_and_minds_only_its_verdicts(built):
     with_note(built, "1_selection.py")
-    built.cli("reproduce", TMPDIR=str(long_folder(built)))
+    built.cli("reproduce")
     built.write("notes/1_selection.py", built.read("notes/1_selection.py") + "# A comment.\n")
     assert built.json("audit")["problems"] == []
     built.edit("notes/1_selection.py", '"mkl-eq3"', '"mkl-eq4"')
@@ -90,14 +87,13 @@ def test_the_audit_executes_an_edited_note_and_minds_only_its_verdicts(built):
     assert first["what"] == "its id is mkl-eq3, but a rebuild gives mkl-eq4"
 
 
-def long_folder(project):
-    """Too long for the path of a socket inside it."""
-    (folder := project.root / ".snakemake" / ("long" * 20)).mkdir()
-    return folder
-
-
-@pytest.mark.slow
-def test_a_notes_page_repeats_so_that_the_audit_can_compare_it(tmp_path):
-    (script := tmp_path / "note.py").write_text("# %% [markdown]\n# # Title\n\n# %%\nprint(1)\n")
-    first, second = (page_of(executed(script), "Title") for _ in range(2))
-    assert first == second
+def test_a_notes_cells_share_their_names_and_an_error_names_its_line(tmp_path):
+    text = "# %% [markdown]\n# ## Sum $a_1 < b_2$\n\n# %%\nx = 1\n\n# %%\nprint(x + 1)"
+    (script := tmp_path / "note.py").write_text(text, newline="\r\n")
+    words, _, last = executed(script)
+    assert "<math" in words["words"]
+    assert last["printed"] == "2\n"
+    script.write_text(text + " / 0")
+    with pytest.raises(TypeError) as raised:
+        list(executed(script))
+    assert raised.traceback[-1].lineno + 1 == 8

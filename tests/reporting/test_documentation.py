@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from robust_sgd.common.files import HOME, Workspace
 from robust_sgd.reporting.catalogue import Catalogue
 from robust_sgd.reporting.documentation import costs
@@ -12,5 +14,5 @@ def test_a_cost_is_processor_time_where_a_record_has_it():
     older = [run["seconds"] for run in runs if "cpu_seconds" not in run]
     assert timed
     assert older
-    row = f"| `table4-medium` | {len(runs)} | {sum(timed + older) / 60:.0f} |"
-    assert row in costs(Catalogue(Workspace(HOME)))
+    minutes = {name: minutes for name, _, minutes, _ in costs(Catalogue(Workspace(HOME)))}
+    assert minutes["table4-medium"] == pytest.approx(sum(timed + older) / 60)

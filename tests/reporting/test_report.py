@@ -22,11 +22,13 @@ from robust_sgd.reporting.catalogue import Catalogue
 from robust_sgd.reporting.files import ResultFiles
 from robust_sgd.reporting.prose import read_facts
 from robust_sgd.reporting.report import render_report
+from robust_sgd.reporting.templates import render
 from robust_sgd.workflow.plan import Options, Plan
 
 CHROMIUM = shutil.which("chromium")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 A4_TEXT_WIDTH = 688
+TALL_CODE = '<pre style="height: 900px"></pre>'
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on the PATH"),
@@ -38,17 +40,17 @@ def stand_in_for_the_notes(workspace):
     claims = ResultFiles(workspace, "claims").rows()
     workspace.notes.mkdir()
     for note in notes_in(workspace):
-        ids, parts = [], []
+        cells, verdicts = [], []
         for section in note.script.read_text().split("# ## ")[1:]:
-            heading = section.partition("\n")[0]
-            parts.append(f"<h2>{heading}</h2>")
-            for claim in claims:
-                if claim["note"] and f'"{claim["id"]}"' in section:
-                    parts.append(f'<pre style="height: 900px"></pre><p id="{claim["id"]}">Found.')
-                    ids.append({"id": claim["id"]})
-            parts.append("</p>")
-        note.page.write_text(f"<main>{''.join(parts)}</main>")
-        note.verdicts.write_text(json.dumps(ids))
+            under = {"heading": section.partition("\n")[0]}
+            own = [each | under for each in claims if each["note"] and f'"{each["id"]}"' in section]
+            cells.append(under | {"words": f"<h2>{under['heading']}</h2>"})
+            cells.append(under | {"code": TALL_CODE, "figures": [], "printed": "", "verdicts": own})
+            verdicts += own
+        cells.insert(0, {"words": f"<h1>{note.title}</h1>", "heading": ""})
+        page = render("note.html", title=note.title, cells=cells, verdicts=verdicts, colours="")
+        note.page.write_text(page)
+        note.verdicts.write_text(json.dumps(verdicts))
 
 
 @pytest.fixture

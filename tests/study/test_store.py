@@ -44,7 +44,7 @@ def test_a_tables_own_local_record_comes_first_and_no_other_study_changes_it(wor
 
 
 def test_a_run_that_nobody_published_is_borrowed_from_the_same_engine_only(workspace, monkeypatch):
-    monkeypatch.setattr(Store, "published_records", lambda *_: [])
+    monkeypatch.setattr(Store, "published_for", lambda *_: [])
     put_local(workspace, "mine--engine-torch", engine="torch")
     assert sources(workspace) == [None]
     put_local(workspace, "other")

@@ -16,9 +16,9 @@ from robust_sgd.reporting.catalogue import Catalogue
 from robust_sgd.reporting.figures import check_style
 from robust_sgd.study.config import read_experiments, variation_of
 from robust_sgd.study.records import read_lines
-from robust_sgd.workflow.building import estimate, state
 from robust_sgd.workflow.opening import open_plan
 from robust_sgd.workflow.progress import Progress, job_log
+from robust_sgd.workflow.summary import estimate, state
 
 SEARCH = """\
 mine:
@@ -59,7 +59,7 @@ def test_a_variation_never_trains_the_original_and_is_marked_if_smaller(tmp_path
 def test_one_that_cannot_share_a_table_with_the_original_says_so(tmp_path):
     plan = varied(tmp_path, "table2", "dataset=digits")
     assert {run.spec.dataset for run in plan.runs()} == {"digits"}
-    assert "too unlike the original" in plan.catalogue.results["table2--dataset-digits"].caption
+    assert "too unlike it to share" in plan.catalogue.results["table2--dataset-digits"].caption
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,8 @@
-import ast
-
 import pytest
+from imports import imported_by
 
 from robust_sgd.common import digests
-from robust_sgd.common.digests import PACKAGE, imports_of, modules_in
+from robust_sgd.common.digests import PACKAGE, files_of
 from robust_sgd.common.files import HOME
 from robust_sgd.study import versions
 from robust_sgd.study.config import read_experiments
@@ -37,11 +36,11 @@ def test_the_reference_runs_use_every_method_setting_network_and_engine():
 
 def test_training_takes_nothing_but_data_and_plumbing_from_outside_its_digest():
     """`inputs` gives arrays and a user's code, which both count by their hashes."""
-    inside = modules_in(*versions.TRAINING_CODE)
-    outside = {each for module in inside for each in imports_of(module)} - inside
-    assert {name.removeprefix("robust_sgd.") for name in outside} == {
+    inside = files_of(*versions.TRAINING_CODE)
+    outside = imported_by(*inside) - set(inside)
+    assert {f"{file.parent.name}.{file.stem}" for file in outside} == {
         *("common.digests", "common.messages", "common.documents", "common.files"),
-        *("inputs.downloads", "inputs.files", "inputs.samples", "inputs.tables"),
+        *("inputs.downloads", "inputs.files", "inputs.samples"),
         *("inputs.encoders", "inputs.features", "inputs.images"),
     }
 
@@ -49,16 +48,10 @@ def test_training_takes_nothing_but_data_and_plumbing_from_outside_its_digest():
 def test_an_edit_to_any_file_that_trains_gives_a_new_digest(monkeypatch):
     files = [*PACKAGE.glob("training/**/*.py"), *PACKAGE.glob("networks/**/*.py")]
     files.append(PACKAGE / "common/streams.py")
-    before, real_digest = {part: part_digest(part) for part in PARTS}, digests.module_digest
-    for file in files:
-        [module] = [name for name, path in digests.module_files().items() if path == file]
-        tree = ast.parse(file.read_text("utf-8") + "\nEDITED = 1\n")
-        with monkeypatch.context() as patch:
-            patch.setattr(digests, "syntax_tree", lambda name, tree=tree: tree)
-            edited = {module: real_digest.__wrapped__(module)}
-            patch.undo()
-            patch.setattr(digests, "module_digest", lambda m, e=edited: e.get(m) or real_digest(m))
-            changed = {part for part in PARTS if part_digest.__wrapped__(part) != before[part]}
+    before, real = {part: part_digest(part) for part in PARTS}, digests.syntax_digest
+    for file in [*files, PACKAGE / "common/simd.py"]:
+        monkeypatch.setattr(digests, "syntax_digest", lambda f, e=file: real(f) + "x" * (f == e))
+        changed = {part for part in PARTS if part_digest.__wrapped__(part) != before[part]}
         if file.parent.name == "methods" and file.stem != "__init__":
             assert changed, file
             assert not changed & set(ENGINES), file
@@ -88,6 +81,14 @@ def test_an_edit_reaches_only_the_parts_that_it_can_change(built, file, old, new
     program = "from robust_sgd.study.versions import *; print(*map(part_digest, PARTS))"
     digests = zip(PARTS, built.python("-c", program).split(), strict=True)
     assert [part for part, digest in digests if digest != part_digest(part)] == changed
+
+
+@pytest.mark.slow
+def test_a_methods_digest_covers_the_other_methods_files_that_it_imports(built):
+    baselines = "src/robust_sgd/training/methods/baselines.py"
+    built.write(baselines, built.read(baselines) + "from .losses import CLIP\n")
+    program = "from robust_sgd.study.versions import *; print(*part_files('Oracle'))"
+    assert built.python("-c", program).endswith("losses.py\n")
 
 
 def test_the_script_lists_an_edit_only_if_it_leaves_results_alone(built):

@@ -6,10 +6,10 @@ from sklearn.metrics import log_loss, precision_score, recall_score, roc_auc_sco
 
 from robust_sgd.common.files import HOME
 from robust_sgd.study.records import Metrics, processor, read_lines
+from robust_sgd.training.assembly import learning_rates
 from robust_sgd.training.data import load_data
 from robust_sgd.training.datasets import CIFAR10
 from robust_sgd.training.engines import ENGINES
-from robust_sgd.training.epochs import cosine_decay, step_decay
 from robust_sgd.training.run import REPLAY_STEP, Training
 from robust_sgd.training.spec import Spec
 
@@ -53,8 +53,11 @@ def parts_of_the_data(spec, downloads):
 
 
 def test_the_learning_rate_falls_fivefold_every_30_epochs():
-    assert step_decay(0.05, 5, 30, 80) == pytest.approx([0.05] * 30 + [0.01] * 30 + [0.002] * 20)
-    assert step_decay(2, 5, 30, 4, power=0.5) == pytest.approx([2, 2**0.5, 2 / 3**0.5, 1])
+    assert learning_rates(small(epochs=80)) == pytest.approx(
+        [0.05] * 30 + [0.01] * 30 + [0.002] * 20
+    )
+    by_a_power = small(learning_rate=2, epochs=4, decay_power=0.5)
+    assert learning_rates(by_a_power) == pytest.approx([2, 2**0.5, 2 / 3**0.5, 1])
 
 
 def test_methods_with_one_seed_get_the_same_start_batches_and_masks(downloads):
@@ -192,7 +195,7 @@ def test_augmentation_changes_the_images_of_each_epoch_and_nothing_else(download
 def test_the_cosine_is_pytorchs():
     optimiser = torch.optim.SGD([torch.zeros(1, requires_grad=True)], 0.1)
     scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 16)
-    for rate in cosine_decay(0.1, 16):
+    for rate in learning_rates(small(learning_rate=0.1, epochs=16, schedule="cosine")):
         assert [rate] == pytest.approx(scheduler.get_last_lr())
         optimiser.step()
         scheduler.step()

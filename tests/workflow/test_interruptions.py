@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from robust_sgd.common.messages import UserError
 from robust_sgd.study.records import read_record
+from robust_sgd.workflow.progress import Progress
 from robust_sgd.workflow.running import cause_of_failure
 
 DIES_AFTER_MOVING_THE_RECORDS = """
@@ -221,15 +222,26 @@ def test_a_data_file_that_is_edited_before_its_table_is_made_stops_the_workflow(
     assert not (built.root / "results/tables/mine.csv").exists()
 
 
-def test_a_job_that_cannot_write_its_log_is_not_blamed_on_memory(workspace, monkeypatch):
+def failed_job(workspace, said=None):
     workspace.logs.mkdir(parents=True)
-    (log := workspace.logs / "workflow.log").write_text(
-        "Error in rule train:\n jobid: 3\n log: results/logs/run.log (check log file(s))"
-    )
-    assert "lack of memory" in cause_of_failure(workspace, log, {})
+    (log := workspace.logs / "workflow.log").touch()
+    progress = Progress(workspace, {})
+    progress.note({"event": "job_info", "jobid": 3, "rule_msg": "a run"})
+    progress.note({"event": "job_error", "jobid": 3, "rule_msg": said, "log": ["run.log"]})
+    return progress, log
+
+
+def test_a_job_that_cannot_write_its_log_is_not_blamed_on_memory(workspace, monkeypatch):
+    failure = failed_job(workspace)
+    assert "a run was killed, most likely for lack of memory" in cause_of_failure(*failure)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
     with pytest.raises(UserError, match="No space left"):
-        cause_of_failure(workspace, log, {})
+        cause_of_failure(*failure)
+
+
+def test_a_clusters_own_words_are_the_cause(workspace):
+    cause = cause_of_failure(*failed_job(workspace, "sbatch: error: invalid partition"))
+    assert cause.startswith("a run failed: sbatch: error: invalid partition")
 
 
 def test_ctrl_c_during_the_imports_is_one_line(tmp_path):

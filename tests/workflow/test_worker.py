@@ -12,9 +12,9 @@ from manual import robust_sgd
 from robust_sgd.cells.lookup import runs_to_train
 from robust_sgd.common.messages import UserError
 from robust_sgd.study.records import read_record
-from robust_sgd.workflow.building import advice, estimate, state
 from robust_sgd.workflow.plan import Options, Plan
 from robust_sgd.workflow.resources import job_seconds, minutes, run_seconds
+from robust_sgd.workflow.summary import advice, estimate, state
 
 ROWS = "".join(f"{i % 10}.5,{i * 7 % 13}.5,{'ab'[i % 10 > 4]}\n" for i in range(100))
 MINE = """
@@ -127,7 +127,8 @@ def test_table1_trains_what_it_shows_and_nothing_else(workspace):
 def test_without_a_gpu_table1_says_what_it_leaves_out(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     said = robust_sgd("reproduce", "table1", "--train-missing", "--directory", tmp_path)
-    assert said.count("Left out, since there is no usable GPU here: table4.") == 2
+    assert said.startswith("There is no usable GPU here, so it goes on without table4.")
+    assert "Left out, since there is no usable GPU here: table4." in said
 
 
 @pytest.mark.parametrize(("cores", "count"), [(1, 1), (2, 2), (64, 3)])
@@ -170,7 +171,7 @@ def cells_to_train(workspace, table, *filters):
 
 
 def test_the_torchvision_reading_trains_what_says_most_first(workspace, monkeypatch):
-    monkeypatch.setattr("robust_sgd.study.runs.Store.published_records", lambda *_: [])
+    monkeypatch.setattr("robust_sgd.study.runs.Store.published_for", lambda *_: [])
     order = cells_to_train(workspace, "table4-torchvision", [], [], [])
     first = [(0.2, name) for name in ("sgd", "0.5", "oracle", "0.6", "one-pass")]
     first += [(eps, name) for eps in (0.4, 0.3, 0.1) for name in ("sgd", "0.6")]

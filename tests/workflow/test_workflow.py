@@ -148,7 +148,7 @@ def test_a_listed_edit_trains_only_new_runs_and_holds_no_table_back(built):
 
 def test_editing_training_code_reruns_cheap_runs_and_leaves_costly_ones_stale(built, retrained):
     costly, curves = built.snapshot("results/runs/table2/*/*"), built.table("digits")
-    built.edit("src/robust_sgd/training/epochs.py", "[initial * factor", "[2 * initial * factor")
+    built.edit("src/robust_sgd/training/assembly.py", "rate * shares", "rate * 2 * shares")
 
     summary = built.cli("reproduce", "table2", "digits")
     assert built.table("digits") != curves

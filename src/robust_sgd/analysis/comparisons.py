@@ -73,7 +73,10 @@ def gains(runs: pd.DataFrame, names: Sequence[str], others: Sequence[str]) -> li
 
 def beats(table: Evidence, methods: list[str], others: list[str], **settings: Any) -> list[Case]:
     """Test whether the `methods` beat each of the `others`, in each row with these settings."""
-    return gains(rows_where(table.frame, **settings), methods, others)
+    planned = network_frame([*table.runs, *table.not_run])
+    for name in (*methods, *others):
+        rows_where(planned, name=name)  # which raises, or the claim would hold without that rival
+    return gains(runs_where(table.frame, **settings), methods, others)
 
 
 def agreement_of(cells: Iterable[Cell]) -> list[Case]:

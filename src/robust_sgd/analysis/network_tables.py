@@ -118,7 +118,7 @@ def curve_table(*evidence: Evidence, metrics: CurveReaders = CURVES) -> Table:
         for cell in cells:
             about = marks(cell, note) | method_of(cell) | {"outdated": cell.is_outdated}
             for metric, read in metrics.items():
-                by_epoch = pd.DataFrame(list(map(read, cell.rows.curves)), dtype=float).T
+                by_epoch = pd.DataFrame(map(pd.Series, map(read, cell.rows.curves)), dtype=float).T
                 epochs = max(cell.spec.epochs, len(by_epoch))  # ITLM has more
                 for epoch, values in enumerate(by_epoch.reindex(range(epochs)).to_numpy().tolist()):
                     point = {"metric": metric, "epoch": epoch + 1} | estimate(values)

@@ -28,7 +28,8 @@ app.command(short_help="List the rows or the images whose label is probably wron
 app.command(short_help="Apply corrected labels to a copy of the data.")(relabel)
 
 
-def print_version(asked: bool) -> None:
+@app.callback(invoke_without_command=True)
+def print_version(asked: Annotated[bool, flag("--version", "Show the version.")] = False) -> None:
     if asked:
         from importlib.metadata import version
 
@@ -38,14 +39,6 @@ def print_version(asked: bool) -> None:
         origin = f", commit {commit[:12]}{' with edits' if is_edited else ''}" if commit else ""
         print(f"robust-sgd {version('robust-sgd')}{origin}")
         raise typer.Exit
-
-
-VERSION = flag("--version", "Show the version and commit.", callback=print_version, is_eager=True)
-
-
-@app.callback()
-def with_version(version: Annotated[bool, VERSION] = False) -> None:
-    pass
 
 
 def one_where_each(arguments: list[str]) -> list[str]:

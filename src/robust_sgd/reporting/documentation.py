@@ -22,7 +22,6 @@ from robust_sgd.reporting.prose import Prose, read_facts
 GENERATED = re.compile(r"(<!-- generated: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 MARKER = re.compile(r"<!--\s*(?:generated|end\b)", re.IGNORECASE)
 LOCAL_LINK = re.compile(r"\]\(#([^)]+)\)")
-BROKEN_MARKER = "a `generated` comment is misspelt, names no passage, or lacks its `end`"
 
 
 def table_text(catalogue: Catalogue, name: str) -> str:
@@ -54,10 +53,6 @@ def passages_in(text: str) -> list[str]:
     return [passage[2] for passage in GENERATED.finditer(text) if passage[2] in PASSAGES]
 
 
-def has_a_broken_marker(text: str) -> bool:
-    return len(MARKER.findall(text)) != 2 * len(passages_in(text))
-
-
 def passage_values(catalogue: Catalogue) -> dict[str, Any]:
     """What the templates of the passages are given, besides the facts."""
     table = partial(table_text, catalogue)
@@ -67,8 +62,10 @@ def passage_values(catalogue: Catalogue) -> dict[str, Any]:
 def refreshed_docs(catalogue: Catalogue) -> dict[Path, str]:
     """Return the new text of the README and each docs page, by path. No file is written."""
     texts, prose = pages(catalogue.workspace), Prose(read_facts(catalogue.workspace))
-    for file in (file for file, text in texts.items() if has_a_broken_marker(text)):
-        raise UserError(f"{file}: {BROKEN_MARKER}")
+    for file, text in texts.items():
+        if len(MARKER.findall(text)) != 2 * len(passages_in(text)):
+            fault = "a `generated` comment is misspelt, names no passage, or lacks its `end`"
+            raise UserError(f"{file}: {fault}")
     prose.link, passages = lambda text, anchor: f"[{text}](#{anchor})", dict[str, str]()
     present = {name for text in texts.values() for name in passages_in(text)}
     for name in (each for each in PASSAGES if each in present):

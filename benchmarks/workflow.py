@@ -23,7 +23,7 @@ from tempfile import TemporaryDirectory
 
 CHECKOUT = Path(__file__).parents[1]
 CELL = ("cell", "table2", "--eps", "0.2", "--column", "0.6", "--seed", "0")
-EVERYDAY = ["reproduce", "list", "show table2", "show table2 --eps 0.3 --column 0.7", "audit"]
+EVERYDAY = ["reproduce", "list", "show table2 --eps 0.3 --column 0.7", "audit"]
 STUDY = {"target": "species", "noise": "random", "eps": [0.2, 0.4], "epochs": 20, "seeds": 3}
 STUDY["columns"] = ["sgd", 0.7, "gce", "auto"]
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER

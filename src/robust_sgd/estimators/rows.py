@@ -30,12 +30,15 @@ class Rows(NamedTuple):
 
     def gram(self, weights: Array) -> Array:
         """The Gram matrix Aᵀ·diag(weights·counts)·A, plus a tiny ridge to make it invertible."""
-        columns, roots = self.A.shape[1], np.sqrt(weights * self.counts)
+        columns, weights = self.A.shape[1], weights * self.counts
         gram = np.zeros((*weights.shape[:-1], columns, columns))
         for start in range(0, len(self.b), ROWS_IN_CACHE):
-            part = slice(start, start + ROWS_IN_CACHE)
-            scaled = self.A[part] * roots[..., part, None]
-            gram += scaled.mT @ scaled
+            A = self.A[part := slice(start, start + ROWS_IN_CACHE)]
+            if weights[..., 0].size > columns:  # so many fits share each row's outer product
+                gram += np.tensordot(weights[:, part], A[:, :, None] * A[:, None], 1)
+            else:
+                scaled = A * np.sqrt(weights[..., part, None])
+                gram += scaled.mT @ scaled
         ridge = RIDGE * np.linalg.trace(gram)[..., None, None]
         return np.asarray(gram + ridge * np.eye(columns))
 

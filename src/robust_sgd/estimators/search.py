@@ -100,5 +100,5 @@ def through_subsets(rows: Rows, rng: np.random.Generator) -> Array:
         return np.zeros((0, columns))
     lengths = (rows.counts / rng.exponential(size=(subsets, count))) ** 2
     order, _, _ = lu(directions(rows.A) * lengths[:, :, None], p_indices=True, check_finite=False)
-    picked = np.argsort(order.reshape(subsets, count), axis=1)[:, :columns]
+    picked = np.nonzero(order < columns)[-1].reshape(subsets, columns)
     return np.asarray((np.linalg.pinv(rows.A[picked]) @ rows.b[picked, None])[..., 0])

@@ -3,8 +3,7 @@
     python benchmarks/workflow.py HEAD~ HEAD
 
 Both use this environment's packages, so it needs the older commit's too. Then it times the
-everyday commands in each clone, in turns. With ROBUST_SGD_DATA set, it also times one MNIST
-`cell`.
+everyday commands in each clone, in turns, and with ROBUST_SGD_DATA set also one MNIST `cell`.
 With --study and Palmer's penguins as a CSV file, it times a study of 24 short runs instead.
 """
 

@@ -178,6 +178,9 @@ def columns_of(tmp_path, columns, more=""):
         ("{name: Co-teaching, learning_rate: 0.1}", "co-teaching", "Co-teaching", "coteaching"),
         ("{name: x, label: Early Stopping}", "x", "Early Stopping", "early-stopping"),
         ("{name: SCE (ours), learning_rate: 0.1}", "sce (ours)", "SCE (ours)", "sgd"),
+        ("{name: no early stopping, epochs: 1}", "no early stopping", "no early stopping", "sgd"),
+        ("{name: sgd2, epochs: 1}", "sgd2", "sgd2", "sgd"),
+        ("{name: Orcale, method: sgd, epochs: 1}", "orcale", "Orcale", "sgd"),
         ("{name: sce, keep: 0.5, label: 'SCE: ours'}", "sce", "SCE: ours", "0.5"),
         (
             "{name: Fast, learning_rate: [0.1]}",
@@ -199,6 +202,26 @@ def test_a_heading_is_as_written_and_never_names_another_method(
 def test_mkl_sgd_without_a_kept_fraction_is_refused(tmp_path, name):
     with pytest.raises(UserError, match="needs the fraction that it keeps"):
         columns_of(tmp_path, f"[{{{name}, learning_rate: 0.1}}]")
+
+
+@pytest.mark.parametrize(
+    ("column", "meant"),
+    [
+        ("{name: Co-teachng}", "coteaching"),
+        ("{name: Co-teachng, learning_rate: [0.1, 1]}", "coteaching"),
+        ("{name: a, label: Orcale}", "oracle"),
+    ],
+)
+def test_a_misspelt_method_is_not_trained_as_sgd(tmp_path, column, meant):
+    with pytest.raises(UserError, match=f"add method: {meant}, or else method: sgd"):
+        columns_of(tmp_path, f"[{column}]")
+
+
+@pytest.mark.slow
+def test_a_dry_run_prints_only_a_summary(built):
+    jobs, records = built.cli("reproduce", "table2", "--retrain", "--dry-run").splitlines()
+    assert re.fullmatch(r"Jobs: .*\d+ train.*\.", jobs)
+    assert "records would be computed" in records
 
 
 def test_an_entrys_search_leaves_what_a_column_sets(tmp_path):

@@ -252,7 +252,7 @@ class Evidence:
     def stale_records(self) -> list[Path]:
         """The experiment's local record files whose code, data or settings are out of date."""
         current = {each.file for run in self.runs for each in self.store.local_records(run.spec)}
-        return [file for file in self.store.files_of(self.name) if file not in current]
+        return sorted(set((self.store.workspace.runs / self.name).glob("*/*.json")) - current)
 
     @property
     def data_summaries(self) -> list[str]:

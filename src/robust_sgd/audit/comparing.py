@@ -1,6 +1,5 @@
 """Say how a shown file differs from its rebuild, and whether rounding explains that."""
 
-import csv
 import math
 import re
 from collections.abc import Collection, Iterator
@@ -13,7 +12,7 @@ import numpy as np
 from robust_sgd.analysis.agreement import ROUNDING
 from robust_sgd.analysis.evidence import Evidence
 from robust_sgd.analysis.results import Result
-from robust_sgd.reporting.files import ResultFiles
+from robust_sgd.reporting.files import ResultFiles, rows_in
 from robust_sgd.reporting.topics import CLAIMS_RESULT, all_claims
 from robust_sgd.study.convex_grids import PROBLEM_AXES
 from robust_sgd.study.records import processor, read_trials
@@ -31,7 +30,7 @@ def text_of(file: Path) -> str:
 
 
 def rows_of(file: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(text_of(file).splitlines()))
+    return rows_in(text_of(file))
 
 
 def differences(shown: Path, rebuilt: Path) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,7 @@ from robust_sgd.cli.cells import cell, show
 from robust_sgd.cli.results import audit, list_results, publish, reproduce
 from robust_sgd.cli.shared import flag, new_app, run_app
 from robust_sgd.cli.suspects import relabel, suspects
+from robust_sgd.common.commits import code_state
 
 app = new_app(
     help="A reproducible replication of MKL-SGD and aProx.",
@@ -32,8 +33,6 @@ app.command(short_help="Apply corrected labels to a copy of the data.")(relabel)
 def print_version(asked: Annotated[bool, flag("--version", "Show the version.")] = False) -> None:
     if asked:
         from importlib.metadata import version
-
-        from robust_sgd.common.commits import code_state
 
         commit, is_edited = code_state()
         origin = f", commit {commit[:12]}{' with edits' if is_edited else ''}" if commit else ""

@@ -38,9 +38,9 @@ def reproduce(
     options |= {"retrain": retrain and names, "train_missing": train_missing and names}
     plan = open_plan(directory, config_file, writes=True, settings=settings or (), **options)
     from robust_sgd.workflow import building
-    from robust_sgd.workflow.running import stays_on_this_machine
+    from robust_sgd.workflow.running import ONLY_COUNT, stays_on_this_machine
 
-    for_snakemake = [*context.obj, "--dry-run", "--quiet", "rules"] if dry_run else context.obj
+    for_snakemake = [*context.obj, *ONLY_COUNT] if dry_run else context.obj
     if not device and stays_on_this_machine(for_snakemake):
         plan = building.without_what_needs_a_missing_gpu(plan)
     if style:
@@ -69,9 +69,8 @@ def list_results(directory: Directory = None, config_file: ConfigFile = None) ->
             print_columns(("NAME", "COST", "RECORDS", "" if part == "support" else "TITLE"), rows)
             print()
     print("Costly results are read from published records, unless you pass --retrain.")
-    print(f"To make one of them: {plan.command('reproduce', next(iter(plan.targets)))}")
-    for line in advice(plan):
-        print(line)
+    example = plan.command("reproduce", next(iter(plan.targets)))
+    print(f"To make one of them: {example}", *advice(plan), sep="\n")
 
 
 def publish(name: str, directory: Directory = None, config_file: ConfigFile = None) -> None:

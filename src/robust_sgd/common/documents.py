@@ -57,11 +57,8 @@ PLAIN_WORDS = {
 
 
 def parse_yaml(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}") from error
+    with path.open("rb") as file:
+        content = file.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
         raise UserError(f"{path} has more than {MOST_BYTES:,} bytes, which is the limit")
     return parse_text(content, path)

@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache
 from itertools import product, starmap
 from typing import Annotated, Any, Self
@@ -95,9 +96,15 @@ def with_named_method(entry: dict[str, Any]) -> dict[str, Any]:
     """Give a column's entry that has no method the one that its name or its label spells."""
     if is_a_method(name := entry.get("name")) and "method" not in entry:
         return {"keep": name} | entry
-    spelt = [SPELLINGS.get(letters_of(entry.get(key))) for key in ("name", "label")]
-    if any(spelt) and not entry.keys() & {"method", "loss", "select"}:
-        return {"keep": next(filter(None, spelt))} | entry
+    if entry.keys() & {"method", "keep", "loss", "select"}:
+        return entry
+    words = [letters_of(entry.get(key, "")) for key in ("name", "label")]
+    if spelt := [SPELLINGS[word] for word in words if word in SPELLINGS]:
+        return {"keep": spelt[0]} | entry
+    for word in words:
+        for near in get_close_matches(word, SPELLINGS, 1, 0.8):
+            if near not in word and SPELLINGS[near] != SGD:  # "no early stopping" is no misspelling
+                raise ValueError(f"{name}: add method: {SPELLINGS[near]}, or else method: {SGD}")
     return entry
 
 

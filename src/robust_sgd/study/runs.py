@@ -121,10 +121,6 @@ class Store:
         folder = self.workspace.runs / experiment / files_digest(*CONVEX_CODE)
         return TrialSet(experiment, grid, folder / file)
 
-    def files_of(self, experiment: str) -> list[Path]:
-        """The paths of all local records that were trained for this experiment."""
-        return sorted((self.workspace.runs / experiment).glob("*/*.json"))
-
 
 def publish_records(store: Store, experiment: str, used: Sequence[Stored]) -> list[Record]:
     """Move the local records among `used` into the experiment's published file, and return them.

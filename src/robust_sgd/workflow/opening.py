@@ -30,10 +30,7 @@ def open_plan(
     folder = directory or (Path.cwd() if INSTALLED else HOME)
     if not writes and not folder.is_dir():
         raise UserError(f"There is no folder {folder}.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UserError(f"Cannot work in {folder}: {error.strerror}") from error
+    folder.mkdir(parents=True, exist_ok=True)
     workspace = Workspace(folder.resolve())
     keep_caches_writable(workspace)  # before the libraries that have caches are imported
 

@@ -68,13 +68,13 @@ class Progress:
         self.workspace, self.waiting, self.total = workspace, dict(seconds), sum(seconds.values())
         self.running: dict[int, dict[str, Any]] = {}
         """What Snakemake has said of each unfinished job, by its id."""
-        self.jobs = self.jobs_done = 0
+        self.jobs, self.jobs_done, self.by_rule = 0, 0, dict[Any, Any]()
 
     def note(self, event: dict[str, Any]) -> str | None:
         """Take in one of Snakemake's events, and return the name of the job if it starts one."""
         match event:
-            case {"stats": {"total": count}}:
-                self.jobs = count
+            case {"stats": {"total": count, **by_rule}}:
+                self.jobs, self.by_rule = count, by_rule
             case {"event": "job_info", "jobid": id, "rule_msg": str(name)} if id:
                 self.running[id] = {"name": name}
                 return name

@@ -32,6 +32,7 @@ from robust_sgd.workflow.worker import Worker, compile_engine, fetch_data_of, wr
 BAR = "{percentage:3.0f}% |{bar:20}| {remaining} left, {desc}"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LAST_LINES, FULL_BELOW = 12, 2**20
+ONLY_COUNT = ("--dry-run", "--quiet", "rules")
 NO_LOCAL_GPU = re.compile(r"--(profile|executor|dry-?run)|-[en]$")
 """Matches the Snakemake arguments (cluster or dry run) under which no local GPU is needed."""
 
@@ -70,16 +71,18 @@ def run_workflow(
     """Run Snakemake on `plan` with the `extra` arguments, forcing it to remake the `force` files.
 
     A command passes the `lock` that it holds. On a terminal, show a progress bar unless there are
-    `extra` arguments. Otherwise pass on Snakemake's output, or in an audit's scratch folder, which
-    needs no lock, a line for each job.
+    `extra` arguments. Otherwise pass on Snakemake's output. An audit's scratch folder, which needs
+    no lock, gets a line for each job instead, and `ONLY_COUNT` gets one line for all.
     """
     command, brief = command_line(plan, cores, extra, force), lock is None
+    only_counts = tuple(extra[-len(ONLY_COUNT) :]) == ONLY_COUNT
     # A job would embed too, but out of sight.
     encoded = {drawing_of(run.spec) for run in plan.due.values() if run.spec.encoder}
     for spec in encoded if stays_on_this_machine(extra) else ():
         fetch_data_of(plan.workspace, [spec])
         write_labels(plan.workspace, spec)
     log, has_bar = plan.workspace.logs / "workflow.log", sys.stderr.isatty() and not extra
+    is_quiet = has_bar or brief or only_counts  # a dry run logs to standard output
     log.parent.mkdir(parents=True, exist_ok=True)
     snakemake: Any = subprocess.Popen(
         command,
@@ -87,8 +90,8 @@ def run_workflow(
         env=os.environ | {LOCK_IS_INHERITED: "1"},
         pass_fds=[] if lock is None else [lock],
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL if has_bar or brief else None,
-        stderr=subprocess.PIPE,
+        stdout=subprocess.PIPE if is_quiet else None,
+        stderr=subprocess.STDOUT if is_quiet else subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
     )
@@ -96,15 +99,19 @@ def run_workflow(
     progress = Progress(plan.workspace, plan.expected_seconds() if has_bar else {})
     with stopped_by_signals(snakemake, f"Stopped.{resumes}"), log.open("w", 1, "utf-8") as log_file:
         with bar_of(progress) if has_bar else nullcontext():
-            for words, _, event in (line.partition(EVENT) for line in snakemake.stderr):
+            for line in snakemake.stdout or snakemake.stderr:
+                words, _, event = line.partition(EVENT)
                 log_file.write(words)
-                if not (has_bar or brief or snakemake.stdin.closed):
+                if not (is_quiet or snakemake.stdin.closed):
                     sys.stderr.write(words)
                 if event and (job := progress.note(json.loads(event))) and brief and not has_bar:
                     print(f"[{progress.jobs_done}/{progress.jobs}] {job}", file=sys.stderr)
         status = snakemake.wait()
     if status:
         raise WorkflowFailed(f"{cause_of_failure(progress, log)}\nFinished runs are kept.")
+    if only_counts:
+        counts = (f"{count} {rule}" for rule, count in progress.by_rule.items() if rule != "all")
+        print(f"Jobs: {', '.join(counts) or 'none'}.")
 
 
 @contextmanager

@@ -251,8 +251,9 @@ class Evidence:
     @property
     def stale_records(self) -> list[Path]:
         """The experiment's local record files whose code, data or settings are out of date."""
-        current = {each.file for run in self.runs for each in self.store.local_records(run.spec)}
-        return sorted(set((self.store.workspace.runs / self.name).glob("*/*.json")) - current)
+        files = set((self.store.workspace.runs / self.name).glob("*/*.json"))
+        current = (each.file for run in self.runs for each in self.store.local_records(run.spec))
+        return sorted(files.difference(current)) if files else []
 
     @property
     def data_summaries(self) -> list[str]:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, SkipValidation, StrictBool, model_validator
 
 from robust_sgd.common.digests import text_digest
 from robust_sgd.common.documents import Frozen, parse_text, read_document, validated
@@ -132,7 +132,7 @@ class Heading(Frozen):
 
 
 class NetworkExperiment(Heading):
-    grids: tuple[NetworkGrid, ...]
+    grids: SkipValidation[tuple[NetworkGrid, ...]]  # or each grid would be checked again
 
     @model_validator(mode="after")
     def runs_are_distinct(self) -> Self:
@@ -182,7 +182,7 @@ class NetworkExperiment(Heading):
 
 
 class ConvexExperiment(Heading):
-    grids: tuple[ConvexGrid, ...]
+    grids: SkipValidation[tuple[ConvexGrid, ...]]
     costly: ClassVar[bool] = False
 
     @model_validator(mode="after")
@@ -277,7 +277,7 @@ def parse_entry(
             grids.append(grid)
             runs += grid.size
             check_size(runs)
-    whole = heading.model_dump() | {"grids": grids, "variation": variation}
+    whole = heading.model_dump() | {"grids": tuple(grids), "variation": variation}
     kind: type[Experiment] = ConvexExperiment if convex else NetworkExperiment
     return validated(kind, whole, origin)
 

@@ -41,8 +41,7 @@ def gpu_count() -> int:
 
 def gpus_of(devices: Collection[str]) -> tuple[int, ...]:
     """The indices of the GPUs that match device names such as "cuda:1". "cuda" matches all."""
-    numbers = range(gpu_count())
-    return tuple(each for each in numbers if {"cuda", f"cuda:{each}"} & set(devices))
+    return tuple(each for each in range(gpu_count()) if {"cuda", f"cuda:{each}"} & set(devices))
 
 
 @cache

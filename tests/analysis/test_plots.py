@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from planted import drawn, with_runs, with_trials
 
 from robust_sgd.analysis.network_tables import CURVES
 from robust_sgd.analysis.results import default_result
+from robust_sgd.reporting.figures import saved
 
 NETWORKS = {"dataset": "digits", "noise": "random", "train_size": 500, "eps": 0.2, "seeds": 2}
 CONVEX = {"problem": "regression", "stepsizes": 0.1, "steps": 3, "seeds": 3}
@@ -19,6 +21,14 @@ def lines_by_label(axes):
         for line in axes.lines
         if line.get_label()[0] != "_"
     }
+
+
+def test_the_last_bits_of_a_layout_do_not_show_in_its_pdf():
+    def pdf(bottom):
+        (figure := Figure()).add_axes((0.2, bottom, 0.7, 0.7)).set_ylabel("Loss")
+        return saved(figure, "pdf")
+
+    assert pdf(0.2) == pdf(0.2 + 1e-12) != pdf(0.201)
 
 
 def test_panels_that_share_an_axis_all_show_their_points(workspace):

@@ -142,7 +142,12 @@ MORE_HARMFUL = [
         "(path, text.replace('SGD', 'GD'))",
         "table2.md",
     ),
-    (f"{SRC}/training/epochs.py", "[initial *", "[2 * initial *", PUBLISHED),
+    (
+        f"{SRC}/training/assembly.py",
+        "[spec.decay_factor **",
+        "[2 * spec.decay_factor **",
+        PUBLISHED,
+    ),
     (f"{SRC}/networks/selection.py", "\ndef ", "\nUNLISTED = 1\ndef ", PUBLISHED),
     ("config/networks.yaml", "digits: {", "digits: {title: New, ", "figures/digits.png"),
     ("config/networks.yaml", "epochs: 3", "epochs: 4", "digits.csv"),

@@ -68,7 +68,8 @@ def test_retraining_everything_without_a_gpu_trains_the_rest_and_says_so(built):
     entry = built.read("config/networks.yaml").partition("digits:")[0]
     built.write("config/more.yaml", entry.replace("table2", "big").replace("epochs: 2", ON_GPU))
     output = built.cli("reproduce", "--retrain", **NO_GPU)
-    assert output.count("Left out, since there is no usable GPU here: big.") == 2
+    assert output.startswith("There is no usable GPU here, so it goes on without big.")
+    assert "Left out, since there is no usable GPU here: big." in output
     assert (len(built.record_files("table2")), built.record_files("big")) == (2, [])
 
 

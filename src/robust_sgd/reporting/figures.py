@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from robust_sgd.analysis.results import Result
 from robust_sgd.analysis.style import STYLE, finish
@@ -34,15 +35,14 @@ def read_tidy(files: ResultFiles) -> pd.DataFrame:
     return tidy.assign(**{name: tidy[name].fillna("").map(as_typed) for name in texts})
 
 
-def lay_out_once(figure: Figure) -> None:
-    """Compute the layout once and freeze it, so that saving each format does not recompute it."""
+def saved(figure: Figure, kind: str) -> bytes:
+    """Return a figure's file. Its layout is computed once, and then frozen for other formats."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
     matplotlib.rcParams["figure.constrained_layout.use"] = False
     figure.set_layout_engine(None)
-
-
-def saved(figure: Figure, kind: str) -> bytes:
+    for axes in figure.axes:  # the layout's last bits vary from run to run, and would show in a PDF
+        axes.set_position(Bbox(axes.get_position(original=True).get_points().astype("float32")))
     figure.savefig(image := io.BytesIO(), format=kind, metadata=UNDATED[kind])
     return image.getvalue()
 
@@ -82,7 +82,6 @@ def figure_files(
             finish(figure, "", REDUCED * (REDUCED in marks and not is_marked))
         else:
             finish(figure, result.title, f"{marks} {result.caption}")
-        lay_out_once(figure)
         return {file: saved(figure, file.suffix[1:]) for file in files.figures}
 
 

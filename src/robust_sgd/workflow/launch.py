@@ -45,7 +45,8 @@ def interrupt_once(number: int, frame: FrameType | None) -> None:
 def end_with_the_command() -> None:
     """Wait until the parent `robust-sgd` process closes our stdin or dies, then stop all jobs."""
     os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGUSR1)  # Snakemake then cancels its jobs on a cluster
+    # Snakemake then cancels its jobs on a cluster. A signal to the process may not wake its thread.
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
     for _ in range(10 * SECONDS_TO_CANCEL):
         kill_descendants("-Pm robust_sgd.workflow")
         time.sleep(0.1)

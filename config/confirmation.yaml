@@ -91,7 +91,6 @@ starvation: &starvation
 starvation-causes:
   <<: *starvation
   title: "Is a class also lost without BatchNorm, or if more is kept?"
-  unfinished: true
   variants:
     BatchNorm: {columns: [sgd, 0.5, 0.6]}
     GroupNorm: {columns: [sgd, 0.5], architecture: convnet5-groupnorm}

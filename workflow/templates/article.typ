@@ -277,7 +277,7 @@ It lost no class, and reaches {{ cure.ours() }}% overall, {{ cure.effect() }} po
 {% call passage() %}
 {% set lost = case("fresh-one-pass", "for") %}
 {% set gap, gain = case("fresh-one-pass-gaps", "undecided", "worst class"), case("fresh-one-pass-gaps", "for", "test accuracy") %}
-{% set group, more = case("causes-groupnorm", "undecided"), case("causes-keep", "undecided") %}
+{% set group, more = case("causes-groupnorm", "against"), case("causes-keep", "against") %}
 Both primary claims about these runs depend on the setting. Like the authors' notebook, we select in one forward pass, and
 compute the gradient in a second over the kept samples, so BatchNorm's statistics come from those alone. If one pass
 over the whole batch serves for both, only {{ lost.effect(0) }} of {{ lost.seeds() }} runs end with a lost class. SGD's lead in the worst class then falls to {{ gap.effect() }} points ({{ gap.interval() }}), and the gain from ranking by label to

@@ -62,10 +62,10 @@ def on_figure3(noise_variance):
     return np.median(errors, axis=0)
 
 
-def at_scale(spread):
+def at_scale(rows, columns, spread):
     """Each one's best seconds and its error. The columns' sizes span a factor of `spread`."""
-    problem = regression(np.random.default_rng(0), 100_000, 100, noise_variance=1, eps=0.2)
-    sizes = np.geomspace(1, spread, 100)
+    problem = regression(np.random.default_rng(0), rows, columns, noise_variance=1, eps=0.2)
+    sizes = np.geomspace(1, spread, columns)
     X, models, seconds = problem.A * sizes, (MKLRegressor(), HuberRegressor()), []
     for model in models * ROUNDS:
         start = time.perf_counter()
@@ -85,9 +85,9 @@ def main():
         show(f"{name}, ε = {eps}: RMSE", on_table(*table, eps))
     for variance in (0, 1):
         show(f"Figure 3, ε = 0.4, noise variance {variance}: distance", on_figure3(variance))
-    for spread in (1, 10):
-        seconds, errors = at_scale(spread)
-        name = f"100,000 × 100, column sizes 1 to {spread}"
+    for rows, columns, spread in (100_000, 100, 1), (100_000, 100, 10), (1000, 10, 1):
+        seconds, errors = at_scale(rows, columns, spread)
+        name = f"{rows:,} × {columns}, column sizes 1 to {spread}"
         show(f"{name}: distance", errors)
         show(f"{name}: seconds ({seconds[1] / seconds[0]:.1f}×)", seconds)
 

@@ -53,7 +53,7 @@ def check_style(file: Path) -> None:
     logger.addHandler(faults)
     try:
         with matplotlib.style.context([*STYLES, style_in(file)]):
-            (figure := Figure()).suptitle("Test")
+            (figure := Figure()).add_subplot(title="Test")
             saved(figure, "png")
         problems = [each.getMessage() for each in faults.buffer if each.levelno >= logging.WARNING]
     except (RuntimeError, ValueError) as error:

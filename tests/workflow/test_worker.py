@@ -99,10 +99,11 @@ def test_a_stopped_cell_leaves_no_worker(built, number):
     while len(list(built.root.glob("results/logs/*/*/*/*99999.log"))) < 2:
         assert command.poll() is None, command.stdout.read()
         time.sleep(0.05)
-    workers = psutil.Process(command.pid).children()  # not theirs, such as a passing call of git
+    parent = psutil.Process(command.pid)
+    workers, descendants = parent.children(), parent.children(recursive=True)  # a worker calls git
     os.kill(command.pid, number)
     assert "Traceback" not in command.communicate(timeout=60)[0]
-    _, left = psutil.wait_procs(workers, timeout=5)
+    _, left = psutil.wait_procs(descendants, timeout=5)
     assert (len(workers), [w for w in left if w.status() != psutil.STATUS_ZOMBIE]) == (2, [])
 
 

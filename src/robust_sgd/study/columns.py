@@ -104,7 +104,7 @@ def with_named_method(entry: dict[str, Any]) -> dict[str, Any]:
     for word in words:
         for near in get_close_matches(word, SPELLINGS, 1, 0.8):
             if near not in word and SPELLINGS[near] != SGD:  # "no early stopping" is no misspelling
-                raise ValueError(f"{name}: add method: {SPELLINGS[near]}, or else method: {SGD}")
+                raise ValueError(f"{word}: add method: {SPELLINGS[near]}, or else method: {SGD}")
     return entry
 
 
